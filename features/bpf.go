@@ -1,0 +1,41 @@
+package features
+
+// BPFProgInfo describes the BPF programs that were loaded (HEADER_BPF_PROG_INFO).
+type BPFProgInfo struct{ Programs []BPFProgram }
+
+// A BPFProgram is a bpf_prog_info and the arrays it points to, both in the recorded machine's byte order.
+type BPFProgram struct {
+	Arrays     uint64 // a bit for each array in Data
+	Info, Data []byte
+}
+
+// ID returns [IDBPFProgInfo].
+func (*BPFProgInfo) ID() ID { return IDBPFProgInfo }
+
+func (f *BPFProgInfo) layout(c *codec) {
+	items(c, "programs", &f.Programs, 16, func(p *BPFProgram) {
+		infoLen, dataLen := c.Count("info_len", 4, len(p.Info)), c.Count("data_len", 4, len(p.Data))
+		c.Hex("arrays", &p.Arrays)
+		c.Bytes("info", &p.Info, infoLen)
+		c.Bytes("data", &p.Data, dataLen)
+	})
+}
+
+// BPFBTF holds the type information of BPF programs (HEADER_BPF_BTF).
+type BPFBTF struct{ Objects []BTF }
+
+// A BTF is one blob of type information.
+type BTF struct {
+	ID   uint32
+	Data []byte
+}
+
+// ID returns [IDBPFBTF].
+func (*BPFBTF) ID() ID { return IDBPFBTF }
+
+func (f *BPFBTF) layout(c *codec) {
+	items(c, "btfs", &f.Objects, 8, func(b *BTF) {
+		c.U32("id", &b.ID)
+		c.Bytes("data", &b.Data, c.Count("data_size", 4, len(b.Data)))
+	})
+}

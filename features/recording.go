@@ -1,0 +1,130 @@
+package features
+
+import (
+	"time"
+
+	"github.com/goperfdata/go-perfdata/internal/wire"
+)
+
+// TracingData holds the tracepoint formats (HEADER_TRACING_DATA), which package
+// features/tracefmt parses. The blob states its own byte order.
+type TracingData struct{ Data []byte }
+
+// ID returns [IDTracingData].
+func (*TracingData) ID() ID { return IDTracingData }
+
+func (f *TracingData) layout(c *codec) { c.Rest("data", &f.Data) }
+
+// Cmdline is the command line of the recorder (HEADER_CMDLINE).
+type Cmdline struct{ Args []string }
+
+// ID returns [IDCmdline].
+func (*Cmdline) ID() ID { return IDCmdline }
+
+func (f *Cmdline) layout(c *codec) { c.Strs("cmdline", &f.Args) }
+
+// BranchStack says by its presence that branches were sampled (HEADER_BRANCH_STACK).
+type BranchStack struct{}
+
+// ID returns [IDBranchStack].
+func (*BranchStack) ID() ID { return IDBranchStack }
+
+func (*BranchStack) layout(*codec) {}
+
+// Stat says by its presence that perf stat made the recording (HEADER_STAT).
+type Stat struct{}
+
+// ID returns [IDStat].
+func (*Stat) ID() ID { return IDStat }
+
+func (*Stat) layout(*codec) {}
+
+// Auxtrace is an index of the AUXTRACE records (HEADER_AUXTRACE). The writer keeps it up to date.
+type Auxtrace struct {
+	// Uncounted selects simpleperf's form, which has no count and which perf 7.3 refuses.
+	Uncounted bool
+	Entries   []AuxtraceEntry
+}
+
+// An AuxtraceEntry locates one record, without its payload.
+type AuxtraceEntry struct{ FileOffset, Size uint64 }
+
+// ID returns [IDAuxtrace].
+func (*Auxtrace) ID() ID { return IDAuxtrace }
+
+func (f *Auxtrace) layout(c *codec) {
+	n := c.Fit(16, len(f.Entries))
+	if !c.Variant("uncounted", &f.Uncounted, len(c.Left())%16 == 0) {
+		n = c.Count("nr", 8, len(f.Entries))
+	}
+	for i := range wire.List(&c.Codec, "entries", &f.Entries, n, 16) {
+		c.Item(i)
+		c.U64("file_offset", &f.Entries[i].FileOffset)
+		c.U64("sz", &f.Entries[i].Size)
+	}
+	c.EndItems(len(f.Entries))
+}
+
+// SampleTime has the times of the first and last sample (HEADER_SAMPLE_TIME). Both are often 0.
+type SampleTime struct{ First, Last uint64 }
+
+// ID returns [IDSampleTime].
+func (*SampleTime) ID() ID { return IDSampleTime }
+
+func (f *SampleTime) layout(c *codec) {
+	c.U64("first_sample_time", &f.First)
+	c.U64("last_sample_time", &f.Last)
+}
+
+// ClockID is, despite its name, the resolution of the clock (HEADER_CLOCKID).
+type ClockID struct{ ResolutionNS uint64 }
+
+// ID returns [IDClockID].
+func (*ClockID) ID() ID { return IDClockID }
+
+func (f *ClockID) layout(c *codec) { c.U64("clockid_res_ns", &f.ResolutionNS) }
+
+// ClockData ties the time of samples to the time of day (HEADER_CLOCK_DATA). perf record -k writes it.
+type ClockData struct {
+	Version, ClockID uint32 // perf needs version 1
+	WallNS, ClockNS  uint64 // one instant on both clocks
+}
+
+// ID returns [IDClockData].
+func (*ClockData) ID() ID { return IDClockData }
+
+func (f *ClockData) layout(c *codec) {
+	c.U32("version", &f.Version)
+	c.U32("clockid", &f.ClockID)
+	c.U64("wall_clock_ns", &f.WallNS)
+	c.U64("clockid_time_ns", &f.ClockNS)
+}
+
+// Wall converts the time of a record to the time of day.
+func (f *ClockData) Wall(ns uint64) time.Time { return time.Unix(0, int64(f.WallNS+ns-f.ClockNS)) }
+
+// DirFormat marks the main file of a directory recording (HEADER_DIR_FORMAT).
+type DirFormat struct{ Version uint64 }
+
+// ID returns [IDDirFormat].
+func (*DirFormat) ID() ID { return IDDirFormat }
+
+func (f *DirFormat) layout(c *codec) { c.U64("version", &f.Version) }
+
+// Compressed describes the zstd stream (HEADER_COMPRESSED). Files of perf stat
+// have it, all zero, without being compressed. The writer keeps it up to date.
+type Compressed struct {
+	Version, Type, Level, Ratio uint32 // type 1 is zstd
+	MmapLen                     uint32 // the most that one record may unpack to
+}
+
+// ID returns [IDCompressed].
+func (*Compressed) ID() ID { return IDCompressed }
+
+func (f *Compressed) layout(c *codec) {
+	c.U32("comp_ver", &f.Version)
+	c.U32("comp_type", &f.Type)
+	c.U32("comp_level", &f.Level)
+	c.U32("comp_ratio", &f.Ratio)
+	c.U32("comp_mmap_len", &f.MmapLen)
+}

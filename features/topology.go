@@ -1,0 +1,182 @@
+package features
+
+import "github.com/goperfdata/go-perfdata/internal/wire"
+
+// CPUTopology says which CPUs share a socket, core or die (HEADER_CPU_TOPOLOGY).
+// Sibling lists are text such as "0-3,8". Older perf lacks CPUs or the dies.
+type CPUTopology struct {
+	CoreSiblings, ThreadSiblings []string
+	CPUs                         []CPUPlace // by CPU number; needs [NrCPUs] to decode
+	DieSiblings                  []string
+	DieIDs                       []uint32 // by CPU number
+}
+
+// A CPUPlace is the core and socket of one CPU.
+type CPUPlace struct{ CoreID, SocketID int32 }
+
+// ID returns [IDCPUTopology].
+func (*CPUTopology) ID() ID { return IDCPUTopology }
+
+func (f *CPUTopology) layout(c *codec) {
+	c.Strs("sibling_cores", &f.CoreSiblings)
+	c.Strs("sibling_threads", &f.ThreadSiblings)
+	n := uint64(len(f.CPUs))
+	if c.Decoding() {
+		n = uint64(c.cpus.Available)
+	}
+	// Only the bytes left tell the revision, and a pipe pads with up to seven.
+	if c.Decoding() && n == 0 || !c.Optional("cpus", n > 0, 8) {
+		return
+	}
+	itemsOf(c, "cpus", &f.CPUs, n, 8, func(p *CPUPlace) {
+		c.I32("core_id", &p.CoreID)
+		c.I32("socket_id", &p.SocketID)
+	})
+	if c.Optional("die_ids", len(f.DieIDs) > 0, 8) {
+		c.Strs("sibling_dies", &f.DieSiblings)
+		wire.Integers(&c.Codec, "die_ids", &f.DieIDs, n, 4)
+	}
+}
+
+// NUMATopology lists the memory nodes and their CPUs (HEADER_NUMA_TOPOLOGY).
+type NUMATopology struct{ Nodes []NUMANode }
+
+// A NUMANode is one node.
+type NUMANode struct {
+	Node              uint32
+	TotalKiB, FreeKiB uint64
+	CPUs              string
+}
+
+// ID returns [IDNUMATopology].
+func (*NUMATopology) ID() ID { return IDNUMATopology }
+
+func (f *NUMATopology) layout(c *codec) {
+	items(c, "nodes", &f.Nodes, 24, func(n *NUMANode) {
+		c.U32("node", &n.Node)
+		c.U64("mem_total", &n.TotalKiB)
+		c.U64("mem_free", &n.FreeKiB)
+		c.Str("cpus", &n.CPUs)
+	})
+}
+
+// Cache lists the CPU caches (HEADER_CACHE).
+type Cache struct {
+	Version uint32 // perf needs 1
+	Levels  []CacheLevel
+}
+
+// A CacheLevel is one cache.
+type CacheLevel struct {
+	Level, LineSize, Sets, Ways uint32
+	Type, Size, CPUs            string
+}
+
+// ID returns [IDCache].
+func (*Cache) ID() ID { return IDCache }
+
+func (f *Cache) layout(c *codec) {
+	c.U32("version", &f.Version)
+	items(c, "caches", &f.Levels, 28, func(l *CacheLevel) {
+		c.U32("level", &l.Level)
+		c.U32("line_size", &l.LineSize)
+		c.U32("sets", &l.Sets)
+		c.U32("ways", &l.Ways)
+		c.Str("type", &l.Type)
+		c.Str("size", &l.Size)
+		c.Str("map", &l.CPUs)
+	})
+}
+
+// MemTopology says which blocks of physical memory each node has (HEADER_MEM_TOPOLOGY).
+type MemTopology struct {
+	Version    uint64 // perf needs 1
+	BlockBytes uint64
+	Nodes      []MemNode
+}
+
+// A MemNode is a bitmap of Bits memory blocks.
+type MemNode struct {
+	Node, Bits uint64
+	Bitmap     []uint64
+}
+
+// ID returns [IDMemTopology].
+func (*MemTopology) ID() ID { return IDMemTopology }
+
+func (f *MemTopology) layout(c *codec) {
+	c.U64("version", &f.Version)
+	c.U64("block_size", &f.BlockBytes)
+	itemsOf(c, "nodes", &f.Nodes, c.Count("nr", 8, len(f.Nodes)), 24, func(n *MemNode) {
+		c.U64("node", &n.Node)
+		// The bitmap's own count decides its length. The one before it is a repeat.
+		bits := n.Bits
+		if left := c.Left(); len(left) >= 16 {
+			bits = wire.Load(left[8:16], c.Big())
+		}
+		c.Echo("size", 8, bits)
+		c.U64("bits", &n.Bits)
+		c.Hexes("bitmap", &n.Bitmap, n.Bits/64+min(n.Bits%64, 1))
+	})
+}
+
+// HybridTopology lists the CPUs of each core type (HEADER_HYBRID_TOPOLOGY).
+type HybridTopology struct{ Nodes []HybridNode }
+
+// A HybridNode is one core type.
+type HybridNode struct{ PMU, CPUs string }
+
+// ID returns [IDHybridTopology].
+func (*HybridTopology) ID() ID { return IDHybridTopology }
+
+func (f *HybridTopology) layout(c *codec) {
+	items(c, "nodes", &f.Nodes, 8, func(n *HybridNode) {
+		c.Str("pmu_name", &n.PMU)
+		c.Str("cpus", &n.CPUs)
+	})
+}
+
+// CPUDomainInfo lists the scheduler domains of each online CPU (HEADER_CPU_DOMAIN_INFO).
+// It needs [NrCPUs] to decode.
+type CPUDomainInfo struct {
+	SchedstatVersion, MaxDomains uint32
+	CPUs                         []CPUDomains
+}
+
+// CPUDomains are the domains of one CPU.
+type CPUDomains struct {
+	CPU     uint32
+	Domains []SchedDomain
+}
+
+// A SchedDomain is one scheduler domain.
+type SchedDomain struct {
+	Domain           uint32
+	Name             string // from schedstat version 17
+	CPUMask, CPUList string
+}
+
+// ID returns [IDCPUDomainInfo].
+func (*CPUDomainInfo) ID() ID { return IDCPUDomainInfo }
+
+func (f *CPUDomainInfo) layout(c *codec) {
+	c.U32("schedstat_version", &f.SchedstatVersion)
+	c.U32("max_sched_domains", &f.MaxDomains)
+	n := uint64(len(f.CPUs))
+	if c.Decoding() {
+		if n = uint64(c.cpus.Online); n == 0 && len(c.Left()) > 0 {
+			c.Invalid("cpus", "cannot be read without NRCPUS")
+		}
+	}
+	itemsOf(c, "cpus", &f.CPUs, n, 8, func(cpu *CPUDomains) {
+		c.U32("cpu", &cpu.CPU)
+		items(c, "domains", &cpu.Domains, 12, func(d *SchedDomain) {
+			c.U32("domain", &d.Domain)
+			if f.SchedstatVersion >= 17 {
+				c.Str("dname", &d.Name)
+			}
+			c.Str("cpumask", &d.CPUMask)
+			c.Str("cpulist", &d.CPUList)
+		})
+	})
+}

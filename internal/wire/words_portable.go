@@ -1,0 +1,19 @@
+//go:build !(amd64 || arm64 || 386 || riscv64 || ppc64le || loong64) || purego
+
+package wire
+
+import "encoding/binary"
+
+// CopyWords fills dst from little-endian src, which has 8*len(dst) bytes.
+func CopyWords(dst []uint64, src []byte) {
+	for i := range dst {
+		dst[i] = binary.LittleEndian.Uint64(src[8*i:])
+	}
+}
+
+func appendWords(dst []byte, src []uint64) []byte {
+	for _, v := range src {
+		dst = binary.LittleEndian.AppendUint64(dst, v)
+	}
+	return dst
+}

@@ -1,0 +1,177 @@
+package records
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/wire"
+)
+
+// A codec is a wire.Codec that also knows the record header and the event.
+// When decoding, its input ends where the body does, before any trailer or payload.
+type codec struct {
+	wire.Codec
+	schema     *Schema
+	recordType Type
+	event      *eventLayout // decoding: the record's event
+	miscValue  Misc
+	hasMisc    bool
+	// end is the size with trailer and payload when decoding.
+	// When encoding, it is where a payload starts, or 0.
+	end uint64
+}
+
+// decoder starts to decode r as a record of type t.
+func (r *Record) decoder(t Type, slack *wire.Slack) codec {
+	b := r.Bytes[:len(r.Bytes):len(r.Bytes)]
+	c := codec{schema: r.Schema, recordType: t, event: &noEvent, miscValue: r.Misc(), end: uint64(len(b))}
+	if len(b) < HeaderSize {
+		c.Fail("header", header.ErrTruncated)
+		return c
+	}
+	c.Codec = wire.Decoder(b, HeaderSize, r.Schema.order == header.BigEndian, slack)
+	var trailer int
+	c.event, trailer, _ = r.locate()
+	switch {
+	case r.Type() != t:
+		c.Invalid("type", fmt.Sprintf("the record is a %v", r.Type()))
+	case t == TypeAuxtrace || t == TypeTracingData:
+		c.Limit("size", uint64(r.Schema.order.Uint16(b[6:])))
+	case trailer != 0 && t.Known():
+		c.Limit("sample_id", uint64(trailer))
+	}
+	return c
+}
+
+// finish ends the decoding of r.
+func (c *codec) finish(r *Record) error {
+	if f := c.Failure(); f != nil {
+		return &header.FormatError{Pos: r.Pos, Field: c.recordType.String() + "." + f.Field, Err: f.Err}
+	}
+	return nil
+}
+
+// misc runs the header's misc for a type that gives it a meaning.
+func (c *codec) misc(p *Misc) {
+	c.hasMisc = true
+	switch {
+	case c.Decoding():
+		*p = c.miscValue
+	case c.Encoding():
+		c.miscValue = *p
+	default:
+		c.U16("misc", (*uint16)(p))
+		if c.Annotating() && p.Mode() != 0 {
+			c.Note("cpumode", p.ModeName())
+		}
+	}
+}
+
+// unusedMisc treats misc as slack in the other types, where perf often leaves it uninitialized.
+func (c *codec) unusedMisc(field []byte) {
+	if !c.hasMisc && !c.recordType.simpleperf() {
+		c.Unused("misc", field)
+	}
+}
+
+// defaultMode gives a record that was typed without misc the mode of its
+// address. perf looks no address up in the unknown mode.
+func (c *codec) defaultMode(p *Misc, addr uint64) {
+	if c.Parsing() && !c.Has("misc") {
+		*p = ModeUser
+		if int64(addr) < 0 {
+			*p = ModeKernel
+		}
+	}
+}
+
+// name is a string that ends the body and is padded to 8 bytes.
+func (c *codec) name(key string, p *[]byte) { wire.CString(&c.Codec, key, p, 8, c.Offset()) }
+
+// extra takes what is left of the body, unless that is only padding.
+func (c *codec) extra(p *[]byte) {
+	if c.Decoding() && len(c.Left()) <= -c.Offset()&7 {
+		*p = nil
+	} else {
+		c.Rest("extra", p)
+	}
+	if len(*p) == 0 {
+		c.Pad("padding", 8)
+	}
+}
+
+// payload is the blob of n bytes that follows the record outside its header's size.
+func (c *codec) payload(p *[]byte, n uint64) {
+	if c.Encoding() {
+		c.end = uint64(c.Offset())
+	}
+	c.Limit("data", c.end)
+	c.Bytes("data", p, n)
+}
+
+// selectEvent runs the event index, which only text has, and returns that event's layout.
+func (c *codec) selectEvent(p *int) *eventLayout {
+	if c.Decoding() {
+		*p = c.event.index
+		return c.event
+	}
+	if !c.Binary() {
+		index := uint32(*p)
+		c.U32("event", &index)
+		if c.Parsing() {
+			*p = int(index)
+		}
+	}
+	if *p >= 0 && *p < len(c.schema.layouts) {
+		return &c.schema.layouts[*p]
+	}
+	if *p != 0 || c.recordType == TypeSample {
+		c.Invalid("event", fmt.Sprintf("is %d, but there are %d events", *p, len(c.schema.layouts)))
+	}
+	return &noEvent
+}
+
+// id runs the id of a sample or trailer, which is at idPosition if the events
+// are told apart by it. The encoder fills in an id that was left zero, and
+// refuses one that would hand the record to another event.
+func (c *codec) id(p *uint64, l *eventLayout, idPosition int) uint64 {
+	if !c.Encoding() {
+		c.U64("id", p)
+		return *p
+	}
+	id := l.idOr(*p)
+	if found, _ := c.schema.byID(id); idPosition != 0 && found != l {
+		c.Invalid("id", fmt.Sprintf("%d is not an id of event %d", id, l.index))
+	}
+	c.U64("id", &id)
+	return id
+}
+
+// A workspace holds what a layout that is called through Body would otherwise allocate.
+type workspace struct {
+	codec   codec
+	slack   wire.Slack
+	decoder Decoder
+}
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
+func getWorkspace() *workspace { return workspaces.Get().(*workspace) }
+
+func (w *workspace) release() { workspaces.Put(w) }
+
+// decode decodes r and collects its slack.
+func (w *workspace) decode(r *Record) (Body, error) {
+	w.slack.Reset()
+	b := w.decoder.body(r.Type())
+	if u, ok := b.(*Unknown); ok {
+		return u, u.Decode(r)
+	}
+	w.codec = r.decoder(r.Type(), &w.slack)
+	b.layout(&w.codec)
+	if w.codec.Failure() == nil {
+		w.codec.unusedMisc(r.Bytes[4:6])
+	}
+	return b, w.codec.finish(r)
+}

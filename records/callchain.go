@@ -45,11 +45,12 @@ func (c Context) Mode() Misc {
 // none. It leaves out the markers and the cookie of a deferred chain.
 func (chain Callchain) Frames() iter.Seq2[Context, uint64] {
 	return func(yield func(Context, uint64) bool) {
+		end := len(chain)
 		if _, ok := chain.Cookie(); ok {
-			chain = chain[:len(chain)-2]
+			end -= 2
 		}
 		var context Context
-		for _, pc := range chain {
+		for _, pc := range chain[:end] {
 			if Context(pc) >= ContextMax {
 				context = Context(pc)
 			} else if !yield(context, pc) {

@@ -73,7 +73,6 @@ func (m *TracingData) Decode(r *Record) error {
 
 func (m *TracingData) layout(c *codec) {
 	if c.Variant("inline", &m.Inline, len(c.Left()) > tracingDataSize-HeaderSize) {
-		c.Limit("data", c.end) // a record joined from pieces is longer than its size field says
 		c.Bytes("data", &m.Data, c.Count("size", 4, len(m.Data)))
 		c.Pad("padding", 8)
 		return

@@ -98,6 +98,9 @@ func (r *Record) Event() (event int, ok bool) {
 
 // Time returns the time of a sample or of a record's trailer, in nanoseconds.
 func (r *Record) Time() (ns uint64, ok bool) {
+	if s, b := r.Schema, r.Bytes; s != nil && s.sampleTime >= HeaderSize && s.sampleTime+8 <= len(b) && Type(s.order.Uint32(b)) == TypeSample {
+		return s.order.Uint64(b[s.sampleTime:]), true
+	}
 	b, ok := r.field(fieldTime)
 	if !ok {
 		return 0, false

@@ -76,6 +76,9 @@ func (s *Sample) layout(c *codec) {
 	if c.Annotating() {
 		c.Note("event_name", l.name)
 	}
+	if c.Encoding() && l.index != 0 && (l.id == 0 || int(l.id) != c.schema.sampleID) {
+		c.Invalid("event", "several events need IDENTIFIER in each sample_type to be told apart")
+	}
 	s.layoutFixed(c, l)
 	if l.has(header.SampleRead) {
 		s.Read.layout(c, l.readFormat)
@@ -129,11 +132,6 @@ func (s *Sample) layoutFixed(c *codec, l *eventLayout) {
 		c.U64("period", &s.Period)
 	}
 }
-
-// tailFields are the bits that layoutTail handles.
-const tailFields = header.SampleRegsUser | header.SampleStackUser | header.SampleWeight | header.SampleWeightStruct |
-	header.SampleDataSrc | header.SampleTransaction | header.SampleRegsIntr | header.SamplePhysAddr | header.SampleCgroup |
-	header.SampleDataPageSize | header.SampleCodePageSize | header.SampleAux | header.SampleArch1
 
 // layoutTail runs the fields after the branch stack.
 func (s *Sample) layoutTail(c *codec, l *eventLayout) {

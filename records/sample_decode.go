@@ -9,10 +9,13 @@ import (
 )
 
 // This file is the one second copy of a layout: a decoder tuned for sound
-// little-endian samples, up to the branch stack. Everything else, errors
-// included, goes to Sample.layout, and a property test holds the two equal.
+// little-endian samples. Registers, stacks, AUX data and all errors
+// go to Sample.layout, and a property test holds the two equal.
 
-const listFields = header.SampleRead | header.SampleCallchain | header.SampleRaw | header.SampleBranchStack
+const (
+	listFields    = header.SampleRead | header.SampleCallchain | header.SampleRaw | header.SampleBranchStack
+	addressFields = header.SamplePhysAddr | header.SampleCgroup | header.SampleDataPageSize | header.SampleCodePageSize
+)
 
 // Decode implements [Body]. It reuses the slices of s. See also [ErrUnknownEvent].
 func (s *Sample) Decode(r *Record) error {
@@ -43,10 +46,10 @@ func (s *Sample) Decode(r *Record) error {
 
 	s.Read.TimeEnabled, s.Read.TimeRunning, s.Read.Values = 0, 0, s.Read.Values[:0]
 	s.Callchain, s.BranchStack = s.Callchain[:0], s.BranchStack[:0]
+	s.HWIndex, s.Weight, s.DataSrc, s.Transaction = 0, 0, 0, 0
+	s.PhysAddr, s.Cgroup, s.DataPageSize, s.CodePageSize = 0, 0, 0, 0
 	// Testing is cheaper than clearing, and these are nearly always clear.
-	if s.RegsUser.used()|s.RegsIntr.used()|s.StackUser.Size|uint64(s.HWIndex)|
-		uint64(len(s.Raw)|len(s.StackUser.Data)|len(s.Aux)|len(s.Extra))|
-		uint64(s.Weight)|uint64(s.DataSrc)|uint64(s.Transaction)|s.PhysAddr|s.Cgroup|s.DataPageSize|s.CodePageSize|
+	if s.RegsUser.used()|s.RegsIntr.used()|s.StackUser.Size|uint64(len(s.Raw)|len(s.StackUser.Data)|len(s.Aux)|len(s.Extra))|
 		s.PointerAuth.EnabledKeys|s.PointerAuth.InsnMask|s.PointerAuth.DataMask != 0 {
 		s.clearRare()
 	}
@@ -57,10 +60,35 @@ func (s *Sample) Decode(r *Record) error {
 			return s.decodeByLayout(r)
 		}
 	}
-	if left != 0 || l.has(tailFields) {
+	if left != l.tailSize {
 		return s.decodeTail(r, l, len(b)-left)
 	}
+	if left != 0 {
+		b = b[len(b)-left-HeaderSize:]
+		s.Weight, s.DataSrc, s.Transaction = Weight(word(b, l.tail[0])), DataSrc(word(b, l.tail[1])), Transaction(word(b, l.tail[2]))
+		if l.has(addressFields) {
+			s.PhysAddr, s.Cgroup = word(b, l.tail[3]), word(b, l.tail[4])
+			s.DataPageSize, s.CodePageSize = word(b, l.tail[5]), word(b, l.tail[6])
+		}
+	}
 	return nil
+}
+
+// compileTail finds the offsets of a tail that consists of single words, counted like those of a trailer.
+func (l *eventLayout) compileTail() {
+	if l.has(header.SampleRegsUser | header.SampleStackUser | header.SampleRegsIntr | header.SampleAux | header.SampleArch1) {
+		l.tailSize = -1
+		return
+	}
+	for i, bit := range [len(l.tail)]header.SampleType{
+		header.SampleWeight | header.SampleWeightStruct, header.SampleDataSrc, header.SampleTransaction,
+		header.SamplePhysAddr, header.SampleCgroup, header.SampleDataPageSize, header.SampleCodePageSize,
+	} {
+		if l.has(bit) {
+			l.tail[i] = uint8(HeaderSize + l.tailSize)
+			l.tailSize += 8
+		}
+	}
 }
 
 // word returns the fixed field at offset at, where 0 means that it is absent.
@@ -74,8 +102,6 @@ func word(b []byte, at uint8) uint64 {
 func (s *Sample) clearRare() {
 	s.Raw, s.Aux, s.Extra, s.StackUser = nil, nil, nil, Stack{}
 	s.RegsUser, s.RegsIntr = s.RegsUser.emptied(), s.RegsIntr.emptied()
-	s.HWIndex, s.Weight, s.DataSrc, s.Transaction = 0, 0, 0, 0
-	s.PhysAddr, s.Cgroup, s.DataPageSize, s.CodePageSize = 0, 0, 0, 0
 	s.PointerAuth = PointerAuth{}
 }
 

@@ -40,6 +40,8 @@ type eventLayout struct {
 	sample, trailer        [numFields]uint8
 	id                     uint8 // the offset of the id that counts in a sample
 	fixedSize, trailerSize int
+	tail                   [7]uint8 // for the tuned decoder
+	tailSize               int      // or -1 if it varies
 
 	index              int
 	name               string
@@ -67,6 +69,7 @@ type Schema struct {
 	// and a trailer this far before its end. 0 means nowhere.
 	sampleID, trailerID int
 	trailerSizes        []int
+	sampleTime          int // the offset of the time, if it is the same in all samples
 }
 
 // NewSchema compiles the events of a recording. It needs all of them, because
@@ -89,6 +92,9 @@ func NewSchema(order header.ByteOrder, events []header.Event) *Schema {
 	}
 	if len(events) > 0 {
 		s.first = &s.layouts[0]
+		if at := s.first.sample[fieldTime]; !slices.ContainsFunc(s.layouts, func(l eventLayout) bool { return l.sample[fieldTime] != at }) {
+			s.sampleTime = int(at)
+		}
 	}
 	if len(events) > 1 {
 		s.sampleID, s.trailerID = s.first.idPositions()
@@ -122,6 +128,7 @@ func (l *eventLayout) compile(index int, e *header.Event) {
 			l.trailerSize += 8
 		}
 	}
+	l.compileTail()
 	l.id = cmp.Or(l.sample[fieldIdentifier], l.sample[fieldID])
 }
 

@@ -219,50 +219,77 @@ type Unsigned interface {
 	~uint8 | ~uint16 | ~uint32 | ~uint64
 }
 
-func integer[T Unsigned](c *Codec, name string, p *T, size int, n notation) {
+// number runs an integer field that has the value v, and returns its new value.
+func (c *Codec) number(name string, v uint64, size int, n notation) uint64 {
 	switch c.mode {
 	case decoding:
-		*p = T(Load(c.take(name, uint64(size)), c.big))
+		return Load(c.take(name, uint64(size)), c.big)
 	case encoding:
-		c.put(uint64(*p), size)
+		c.put(v, size)
 	case printing:
-		if *p != 0 || !c.sparse {
-			c.printInteger(name, uint64(*p), n)
+		if v != 0 || !c.sparse {
+			c.printInteger(name, v, n)
 		}
 	case parsing:
-		*p = T(c.parseInteger(name, c.member(name), 8*size))
+		return c.parseInteger(name, c.member(name), 8*size)
+	}
+	return v
+}
+
+func integer[T Unsigned](c *Codec, name string, p *T, size int, n notation) {
+	if v := c.number(name, uint64(*p), size, n); c.Fills() {
+		*p = T(v)
 	}
 }
 
+// The methods below do not call integer: where a generic call is inlined into
+// another package, the compiler assumes that c and p escape.
+
 // U8 is a one-byte field.
-func (c *Codec) U8(name string, p *uint8) { integer(c, name, p, 1, decimal) }
+func (c *Codec) U8(name string, p *uint8) {
+	if v := c.number(name, uint64(*p), 1, decimal); c.Fills() {
+		*p = uint8(v)
+	}
+}
 
 // U16 is a two-byte field.
-func (c *Codec) U16(name string, p *uint16) { integer(c, name, p, 2, decimal) }
+func (c *Codec) U16(name string, p *uint16) {
+	if v := c.number(name, uint64(*p), 2, decimal); c.Fills() {
+		*p = uint16(v)
+	}
+}
 
 // U32 is a four-byte field.
-func (c *Codec) U32(name string, p *uint32) { integer(c, name, p, 4, decimal) }
+func (c *Codec) U32(name string, p *uint32) {
+	if v := c.number(name, uint64(*p), 4, decimal); c.Fills() {
+		*p = uint32(v)
+	}
+}
 
 // U64 is an eight-byte field.
-func (c *Codec) U64(name string, p *uint64) { integer(c, name, p, 8, decimal) }
+func (c *Codec) U64(name string, p *uint64) {
+	if v := c.number(name, *p, 8, decimal); c.Fills() {
+		*p = v
+	}
+}
 
 // Hex is an eight-byte address or mask.
-func (c *Codec) Hex(name string, p *uint64) { integer(c, name, p, 8, hexadecimal) }
+func (c *Codec) Hex(name string, p *uint64) {
+	if v := c.number(name, *p, 8, hexadecimal); c.Fills() {
+		*p = v
+	}
+}
 
 // I32 is a signed four-byte field.
 func (c *Codec) I32(name string, p *int32) {
-	v := uint64(*p)
-	integer(c, name, &v, 4, signed)
-	if c.Fills() {
+	if v := c.number(name, uint64(*p), 4, signed); c.Fills() {
 		*p = int32(v)
 	}
 }
 
 // I64 is a signed eight-byte field.
 func (c *Codec) I64(name string, p *int64) {
-	v := uint64(*p)
-	integer(c, name, &v, 8, signed)
-	if c.Fills() {
+	if v := c.number(name, uint64(*p), 8, signed); c.Fills() {
 		*p = int64(v)
 	}
 }

@@ -1,0 +1,73 @@
+// Scan is the benchmark's job on the public API: it decodes every sample and
+// prints their number and the wrapping sum of ip, tid, time and callchain.
+//
+//	scan [-order file|time] FILE
+//
+// On damaged input it prints the result so far and exits with 1.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+
+	"github.com/goperfdata/go-perfdata/perfdata"
+	"github.com/goperfdata/go-perfdata/records"
+)
+
+func main() {
+	name := flag.String("order", "file", "read in `file` or time order")
+	flag.Parse()
+	order, ok := map[string]perfdata.Order{"file": perfdata.FileOrder, "time": perfdata.TimeOrder}[*name]
+	if !ok || flag.NArg() != 1 {
+		fmt.Fprintln(os.Stderr, "usage: scan [-order file|time] FILE")
+		os.Exit(2)
+	}
+	samples, sum, err := scan(flag.Arg(0), order)
+	fmt.Printf("%d %016x\n", samples, sum)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "scan:", err)
+		os.Exit(1)
+	}
+}
+
+func open(path string, order perfdata.Order) (*perfdata.Reader, error) {
+	if path == "-" {
+		return perfdata.NewReader(os.Stdin, order, &perfdata.Options{Name: "stdin"})
+	}
+	f, err := perfdata.Open(path, nil)
+	if err != nil {
+		return nil, err
+	}
+	return f.Records(order), nil
+}
+
+func scan(path string, order perfdata.Order) (samples, sum uint64, err error) {
+	r, err := open(path, order)
+	if err != nil {
+		return 0, 0, err
+	}
+	defer r.Close()
+	var s records.Sample
+	var spoiled error
+	for rec := r.Record(); r.Next(); {
+		if rec.Type() != records.TypeSample {
+			continue
+		}
+		if err := s.Decode(rec); err != nil {
+			if spoiled == nil {
+				spoiled = err
+			}
+			if !errors.Is(err, records.ErrUnknownEvent) {
+				continue
+			}
+		}
+		samples++
+		sum += s.IP + uint64(uint32(s.TID)) + s.Time
+		for _, pc := range s.Callchain {
+			sum += pc
+		}
+	}
+	return samples, sum, errors.Join(spoiled, r.Err())
+}

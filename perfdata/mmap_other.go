@@ -1,0 +1,7 @@
+//go:build !unix
+
+package perfdata
+
+func openBorrowing(path string) (*source, error) { return openCopying(path) }
+
+func (*source) release(_, _ int64) {}

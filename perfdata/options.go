@@ -1,0 +1,33 @@
+package perfdata
+
+// Options control how a recording is opened. nil is the same as the zero value.
+type Options struct {
+	// Copy reads through a reused buffer instead of lending slices of a mapping.
+	// It is slower, and it gives an error instead of SIGBUS if the file shrinks.
+	// Outside Unix it is always on.
+	Copy bool
+	// Name stands for the input in errors. Open uses the path if it is empty.
+	Name string
+	// PointerAuth sets [header.Event.PointerAuth] on every event.
+	PointerAuth bool
+	// MaxQueue limits the bytes that [TimeOrder] holds in memory.
+	// 0 means 256 MiB plus 256 times the size of the input.
+	MaxQueue int64
+}
+
+func (o *Options) orDefault() Options {
+	if o == nil {
+		return Options{}
+	}
+	return *o
+}
+
+// The limits behind ErrLimit. docs/limits.md says how they compare with what perf writes.
+const (
+	baseAllowance = 256 << 20 // bytes that any input may unpack to, or queue
+	maxExpansion  = 4096      // bytes unpacked for each byte of input, beyond that
+	queueFactor   = 256       // bytes queued for each byte of input, beyond that
+	maxZstdWindow = 128 << 20
+	maxHeldRecord = 1 << 30 // a record with its payload, where it must be copied to be whole
+	maxMetaWork   = 1 << 22 // events and ids recompiled for metadata in mid-stream
+)

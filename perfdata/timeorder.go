@@ -1,0 +1,187 @@
+package perfdata
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/records"
+)
+
+// A feed is a file that a sorter takes records from.
+type feed struct {
+	*walker
+	index  uint64
+	d      delivery
+	unused int
+
+	newest   uint64 // the latest time queued
+	safe     uint64 // no record to come is expected at or before this time
+	previous uint64 // in a directory, what safe becomes after this round
+	bytes    int    // queued since safe was set
+
+	// The range of a mapping that delivery has touched again after it was released.
+	touchedFrom, touchedTo int64
+}
+
+// A sorter delivers records in time order. Each ring buffer's records are
+// sorted already, so it queues whole runs of them and merges the runs.
+//
+// A single file follows perf's rule: at a FINISHED_ROUND, all records up to the
+// latest time of the round before are safe. The files of a directory have no
+// rounds, but each is one ring buffer and so nearly sorted; there, a round is
+// a fixed number of bytes, taken from the file that is furthest behind.
+type sorter struct {
+	feeds    []*feed // those that have not ended
+	all      []*feed
+	queue    runQueue
+	order    header.ByteOrder
+	flushing bool
+	limit    uint64 // while flushing, the latest time to deliver
+	errs     []error
+
+	roundBytes int // 0 if rounds are marked
+	maxQueue   int64
+	inputSize  int64
+	touched    int
+}
+
+func newSorter(f *File, walkers []*walker) *sorter {
+	s := &sorter{order: f.header.ByteOrder, maxQueue: f.opts.MaxQueue, inputSize: f.Size()}
+	for i, w := range walkers {
+		s.feeds = append(s.feeds, &feed{walker: w, index: uint64(i), touchedFrom: math.MaxInt64})
+	}
+	s.all = slices.Clone(s.feeds)
+	if len(walkers) > 1 {
+		s.roundBytes = 128 << 10
+		// With --overwrite a buffer is stored newest first, so nothing is safe before the end.
+		if slices.ContainsFunc(f.meta.Events, func(e header.Event) bool { return e.Attr.Flags&header.FlagWriteBackward != 0 }) {
+			s.roundBytes = math.MaxInt
+		}
+	}
+	return s
+}
+
+func (s *sorter) next(d *delivery, _ int) error {
+	for {
+		if s.flushing = s.flushing && s.queue.due(s.limit); s.flushing {
+			s.noteTouched(s.queue.pop(d, s.limit), d)
+			return nil
+		}
+		if len(s.feeds) == 0 {
+			return endOfInput(s.errs)
+		}
+		f := s.feeds[0]
+		if err := f.next(&f.d, f.unused); err != nil {
+			s.errs = append(s.errs, f.finish(err))
+			s.feeds = s.feeds[1:]
+			s.flush()
+			continue
+		}
+		if n := s.enqueue(f); n > 0 {
+			f.unused = len(f.d.data) - n
+			s.queued(f, n)
+			continue
+		}
+		*d, f.unused = f.d, len(f.d.data)-f.d.first
+		d.data = d.data[:d.first]
+		if s.roundBytes == 0 && records.Type(s.order.Uint32(d.data)) == records.TypeFinishedRound && len(s.queue.heap) > 0 {
+			s.flush()
+			f.safe = f.newest
+		}
+		return nil
+	}
+}
+
+// flush starts to deliver what is safe in every file.
+func (s *sorter) flush() {
+	s.flushing, s.limit = true, math.MaxUint64
+	for _, f := range s.feeds {
+		s.limit = min(s.limit, f.safe)
+	}
+}
+
+// sortTime returns the time of a kernel record, or 0 if it is not to be sorted.
+func sortTime(rec *records.Record) uint64 {
+	if t, _ := rec.Time(); t != math.MaxUint64 {
+		return t
+	}
+	return 0
+}
+
+// enqueue queues the run of sorted records that the feed's delivery starts with, and returns its size.
+func (s *sorter) enqueue(f *feed) int {
+	data := f.d.data
+	if !f.d.stable || s.roundBytes != 0 {
+		data = data[:min(len(data), maxCopiedRun)]
+	}
+	rec := records.Record{Schema: f.d.schema}
+	first, last, size := uint64(0), uint64(1), 0
+	for {
+		n := kernelRecord(data[size:], s.order)
+		if n == 0 {
+			break
+		}
+		rec.Bytes = data[size : size+n]
+		t := sortTime(&rec)
+		if t < last {
+			break
+		}
+		if size == 0 {
+			first = t
+		}
+		last, size = t, size+n
+	}
+	if size > 0 {
+		s.queue.push(f, size, first)
+		f.newest = max(f.newest, last)
+	}
+	return size
+}
+
+// queued checks the limit after n more bytes, and ends a round of a directory's file.
+func (s *sorter) queued(f *feed, n int) {
+	limit := s.maxQueue
+	if limit == 0 {
+		limit = baseAllowance + queueFactor*max(s.inputSize, f.d.pos.Offset)
+	}
+	if s.queue.memory() > limit {
+		s.errs = append(s.errs, damage(f.d.pos, "", ErrLimit, fmt.Sprintf("time order needs more than %d bytes of queue; raise the limit or read in file order", limit)))
+		s.feeds = nil
+		s.flush()
+		return
+	}
+	if f.bytes += n; s.roundBytes == 0 || f.bytes < s.roundBytes {
+		return
+	}
+	f.bytes, f.safe, f.previous = 0, f.previous, f.newest-1
+	// Keep the file that is furthest behind in front.
+	i := 1
+	for i < len(s.feeds) && s.feeds[i].safe <= f.safe {
+		i++
+	}
+	copy(s.feeds, s.feeds[1:i])
+	s.feeds[i-1] = f
+	s.flush()
+}
+
+// noteTouched keeps resident memory flat when records are delivered long after
+// they were queued, as in a file without rounds, and so bring their pages back.
+func (s *sorter) noteTouched(f *feed, d *delivery) {
+	const budget, slop = 16 << 20, 2 << 20 // the kernel maps the pages around a fault too
+	if !d.stable || d.pos.Offset >= f.win.(*sliceWindow).released {
+		return
+	}
+	f.touchedFrom, f.touchedTo = min(f.touchedFrom, d.pos.Offset), max(f.touchedTo, d.pos.Offset+int64(len(d.data)))
+	if s.touched += len(d.data); s.touched < budget {
+		return
+	}
+	s.touched = 0
+	for _, f := range s.all {
+		if f.touchedTo != 0 {
+			f.src.release(max(f.touchedFrom-slop, 0), f.touchedTo+slop)
+			f.touchedFrom, f.touchedTo = math.MaxInt64, 0
+		}
+	}
+}

@@ -1,0 +1,124 @@
+package writer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/goperfdata/go-perfdata/internal/atomicfile"
+)
+
+// A directory is the destination of a recording like perf record --threads makes.
+type directory struct {
+	*os.File // the main file
+	dir      *atomicfile.Dir
+	opts     *Options
+	source   string // the input file that the last record came from
+	current  *os.File
+	begun    map[string]bool
+}
+
+func createDirectory(path string, opts *Options) (*directory, error) {
+	// Replacing a directory removes it, which must not happen to one that was named by mistake.
+	entries, _ := os.ReadDir(path)
+	ours := regexp.MustCompile(`^(data(\.\d+)?|kcore_dir.*)$`)
+	if i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return !ours.MatchString(e.Name()) }); i >= 0 {
+		return nil, fmt.Errorf("%s: will not replace a directory that is not a recording: it holds %q", path, entries[i].Name())
+	}
+	if info, err := os.Stat(path); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s: a directory recording cannot be written to a device or pipe", path)
+	}
+	dir, err := atomicfile.CreateDir(path)
+	if err != nil {
+		return nil, err
+	}
+	d := &directory{dir: dir, opts: opts, begun: map[string]bool{}}
+	if d.File, err = d.create("data"); err != nil {
+		dir.Abort()
+		return nil, err
+	}
+	return d, nil
+}
+
+func (d *directory) create(name string) (*os.File, error) {
+	if !filepath.IsLocal(name) || d.begun[name] {
+		return nil, fmt.Errorf("%s: the files of a directory recording must be written one after the other", name)
+	}
+	d.begun[name] = true
+	return os.OpenFile(filepath.Join(d.dir.Path, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, d.opts.Perm)
+}
+
+func (d *directory) closeCurrent() error {
+	if d.current == nil {
+		return nil
+	}
+	defer func() { d.current = nil }()
+	return d.current.Close()
+}
+
+// follow sends records to the namesake of the input file that they come from.
+// Records that come from no file stay with the one before.
+func (w *Writer) follow(source string) error {
+	d, name := w.dir, filepath.Base(source)
+	if source == "" || name == "data" && d.current == nil {
+		d.source = cmp.Or(source, d.source)
+		return nil
+	}
+	if err := errors.Join(w.Flush(), d.closeCurrent()); err != nil {
+		return err
+	}
+	f, err := d.create(name)
+	if err != nil {
+		return err
+	}
+	d.current, d.source = f, source
+	w.out, w.started = newOutput(f), true
+	if w.zstd != nil {
+		w.zstd.restart() // each file is a stream of its own
+	}
+	return nil
+}
+
+// Commit adds the files that had no records, and the copies that --kcore made.
+func (d *directory) Commit() error {
+	errs := []error{d.closeCurrent(), d.Close()}
+	for _, name := range d.opts.Like.DataFiles {
+		if !d.begun[name] {
+			var err error
+			d.current, err = d.create(name)
+			errs = append(errs, err, d.closeCurrent())
+		}
+	}
+	source := os.DirFS(d.opts.Like.Dir)
+	kcore, err := fs.Glob(source, "kcore_dir*")
+	for _, name := range kcore {
+		errs = append(errs, d.copyTree(name))
+	}
+	if err := errors.Join(append(errs, err)...); err != nil {
+		return err
+	}
+	return d.dir.Commit()
+}
+
+func (d *directory) copyTree(name string) error {
+	to := filepath.Join(d.dir.Path, name)
+	if err := os.CopyFS(to, os.DirFS(filepath.Join(d.opts.Like.Dir, name))); err != nil {
+		return err
+	}
+	return filepath.WalkDir(to, func(path string, e fs.DirEntry, err error) error {
+		if err != nil || !e.Type().IsRegular() {
+			return err
+		}
+		return os.Chmod(path, d.opts.Perm)
+	})
+}
+
+func (d *directory) Abort() {
+	_, _ = d.closeCurrent(), d.Close() // the content no longer matters
+	d.dir.Abort()
+}

@@ -1,0 +1,16 @@
+version: "2"
+linters:
+  default: standard
+  enable: [errorlint, misspell, revive, unconvert]
+  settings:
+    revive:
+      rules:
+        - name: exported
+        - name: package-comments
+        - name: indent-error-flow
+        - name: unreachable-code
+  exclusions:
+    presets: [std-error-handling]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

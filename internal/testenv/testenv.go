@@ -1,0 +1,139 @@
+// Package testenv gives tests the recordings and programs that a machine with only Go lacks.
+//
+// Each is switched on by an environment variable. Without it a test skips;
+// with it, anything that is missing fails the test.
+//
+//	PERFDATA_CORPUS  the folder of public recordings, with their expected.tsv
+//	PERFDATA_PERF    6.1=PATH,6.12=PATH,7.3=PATH
+//	PERFDATA_TOOLS   any value: gcc, g++, chromium and duckdb are on PATH
+package testenv
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// A Recording is a row of a corpus's table of expected results.
+type Recording struct {
+	Name     string // relative to its corpus
+	Path     string
+	Samples  uint64
+	Checksum uint64 // the wrapping sum of every sample's ip, tid, time and callchain
+	Whole    bool   // it reads to a clean end
+}
+
+// Root returns the folder of the module.
+func Root(t testing.TB) string {
+	t.Helper()
+	dir, err := os.Getwd()
+	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return dir
+		}
+	}
+	t.Fatal("no go.mod above the working directory")
+	return ""
+}
+
+// Own returns the path of a file in the project's corpus.
+func Own(t testing.TB, name string) string {
+	t.Helper()
+	return filepath.Join(Root(t), "testdata", "corpus", name)
+}
+
+// Public returns the path of a public recording, such as "quipper/perf.data.branch-4.14".
+func Public(t testing.TB, name string) string {
+	t.Helper()
+	path := filepath.Join(variable(t, "PERFDATA_CORPUS"), name)
+	if _, err := os.Stat(path); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// Recordings lists the project's corpus and, if it is switched on, the public one.
+func Recordings(t testing.TB) []Recording {
+	t.Helper()
+	all := table(t, Own(t, "manifest.tsv"))
+	if os.Getenv("PERFDATA_CORPUS") != "" {
+		all = append(all, table(t, Public(t, "expected.tsv"))...)
+	}
+	return all
+}
+
+// table reads the columns file, samples, checksum, confirmed_by and state.
+func table(t testing.TB, path string) []Recording {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var rows []Recording
+	for _, line := range strings.Split(strings.TrimSpace(string(text)), "\n")[1:] {
+		f := strings.Split(line, "\t")
+		samples, err1 := strconv.ParseUint(f[1], 10, 64)
+		sum, err2 := strconv.ParseUint(f[2], 16, 64)
+		if err1 != nil || err2 != nil {
+			t.Fatalf("%s: bad line %q", path, line)
+		}
+		rows = append(rows, Recording{f[0], filepath.Join(filepath.Dir(path), f[0]), samples, sum, f[4] == "whole"})
+	}
+	return rows
+}
+
+func variable(t testing.TB, name string) string {
+	t.Helper()
+	value := os.Getenv(name)
+	if value == "" {
+		t.Skipf("%s is not set", name)
+	}
+	return value
+}
+
+// PerfVersions are the versions that [Perf] can run.
+var PerfVersions = []string{"6.1", "6.12", "7.3"}
+
+// Perf returns a command that runs one version of perf, with a clean environment and no configuration.
+func Perf(t testing.TB, version string, args ...string) *exec.Cmd {
+	t.Helper()
+	for entry := range strings.SplitSeq(variable(t, "PERFDATA_PERF"), ",") {
+		if path, ok := strings.CutPrefix(entry, version+"="); ok {
+			if _, err := exec.LookPath(path); err != nil {
+				t.Fatal(err)
+			}
+			cmd := exec.CommandContext(t.Context(), path, args...)
+			cmd.Env = []string{"PATH=/usr/bin:/bin", "DEBUGINFOD_URLS=", "PERF_CONFIG=/dev/null", "PERF_PAGER=cat", "HOME=" + t.TempDir()}
+			return cmd
+		}
+	}
+	t.Fatalf("PERFDATA_PERF has no perf %s", version)
+	return nil
+}
+
+// Tool returns the path of a program that PERFDATA_TOOLS promises.
+func Tool(t testing.TB, name string) string {
+	t.Helper()
+	variable(t, "PERFDATA_TOOLS")
+	path, err := exec.LookPath(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// Output runs a command that must succeed, and returns its standard output.
+func Output(t testing.TB, cmd *exec.Cmd) string {
+	t.Helper()
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%v: %v\n%s", cmd, err, stderr.Bytes())
+	}
+	return string(out)
+}

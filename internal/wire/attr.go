@@ -14,8 +14,16 @@ type Embedded[O ~uint8] interface {
 	fmt.Stringer
 }
 
+// AttrSize returns how many bytes the attr at the start of b claims to have.
+func AttrSize(b []byte, big bool) uint64 {
+	if len(b) < 8 || Zero(b[4:8]) {
+		return 64
+	}
+	return Load(b[4:8], big)
+}
+
 // Attr runs an attr inside another layout. It has size bytes when decoding.
-// A size field of 0, which means 64, is kept as slack.
+// A size field that says otherwise, such as 0 for 64, is kept as slack.
 func Attr[O ~uint8](c *Codec, v Embedded[O], size uint64) {
 	const name = "attr"
 	start := len(c.buf)
@@ -54,5 +62,12 @@ func Attr[O ~uint8](c *Codec, v Embedded[O], size uint64) {
 	}
 	if _, ok := c.stray("attr_size_0", 0, nil, len(slot) > 0 && Zero(slot[4:8])); ok && len(c.buf)-start == 64 {
 		clear(c.buf[start+4 : start+8])
+	}
+	at, claimed := len(c.buf)-start, []byte(nil)
+	if c.mode == decoding {
+		at, claimed = len(slot), slot[4:8]
+	}
+	if data, ok := c.stray("attr_size", at, claimed, AttrSize(slot, c.big) > size); ok {
+		copy(c.buf[start+4:start+8], data)
 	}
 }

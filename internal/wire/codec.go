@@ -202,7 +202,16 @@ func (c *Codec) put(v uint64, size int) {
 	if c.big {
 		v = bits.ReverseBytes64(v << (64 - 8*size))
 	}
-	c.buf = binary.LittleEndian.AppendUint64(c.buf, v)[:len(c.buf)+size]
+	switch size {
+	case 8:
+		c.buf = binary.LittleEndian.AppendUint64(c.buf, v)
+	case 4:
+		c.buf = binary.LittleEndian.AppendUint32(c.buf, uint32(v))
+	case 2:
+		c.buf = binary.LittleEndian.AppendUint16(c.buf, uint16(v))
+	default:
+		c.buf = append(c.buf, byte(v))
+	}
 }
 
 // A notation is the way an integer is written as text.

@@ -134,10 +134,31 @@ func (c *Codec) Echo(name string, size int, v uint64) {
 	}
 }
 
+// Stride is a field of size bytes that gives the room of each entry in a list,
+// and returns it. Entries take need bytes; a larger stride is slack.
+func (c *Codec) Stride(name string, size int, need uint64) uint64 {
+	var found []byte
+	if c.mode == decoding {
+		found = c.take(name, uint64(size))
+	}
+	data, ok := c.stray(name, 0, found, Load(found, c.big) > need)
+	if c.mode != encoding {
+		return Load(found, c.big)
+	}
+	if ok && len(data) == size {
+		need = max(need, Load(data, c.big))
+	}
+	c.put(need, size)
+	return need
+}
+
 // Pad takes the rest of the input as slack. Its canonical form is zeros up to a multiple of align.
-func (c *Codec) Pad(name string, align int) {
+func (c *Codec) Pad(name string, align int) { c.PadTo(name, (c.Offset()+align-1)&-align) }
+
+// PadTo is Pad with zeros up to offset end.
+func (c *Codec) PadTo(name string, end int) {
 	at := c.Offset()
-	n := -at & (align - 1)
+	n := end - at
 	found := c.take(name, uint64(len(c.Left())))
 	data, ok := c.stray(name, at, found, c.slack != nil && (len(found) != n || !Zero(found)))
 	if c.mode == encoding {

@@ -1,0 +1,105 @@
+// Package wiretest lays out bytes for tests. It shares no code with the codec that they check.
+package wiretest
+
+import (
+	"encoding/binary"
+	"flag"
+	"fmt"
+	"os"
+	"testing"
+
+	"github.com/goperfdata/go-perfdata/header"
+)
+
+// The parts that [Bytes] takes. Besides these, an int or uint64 is eight bytes,
+// and a string or []byte is itself.
+type (
+	// L is parts in a row.
+	L []any
+	// U8 is one byte.
+	U8 int64
+	// U16 is two bytes.
+	U16 int64
+	// U32 is four bytes.
+	U32 int64
+	// Zeros is that many zero bytes.
+	Zeros int
+	// Str is a string after its 32-bit length, padded to 64 bytes.
+	Str string
+	// ByOrder is a part that is laid out differently in the two byte orders.
+	ByOrder struct{ Little, Big any }
+)
+
+// Chars is s in an array of n bytes.
+func Chars(s string, n int) L { return L{s, Zeros(n - len(s))} }
+
+// Orders are both byte orders.
+var Orders = []header.ByteOrder{header.LittleEndian, header.BigEndian}
+
+// Bytes joins parts.
+func Bytes(order header.ByteOrder, parts ...any) []byte {
+	var o binary.AppendByteOrder = binary.LittleEndian
+	if order == header.BigEndian {
+		o = binary.BigEndian
+	}
+	var b []byte
+	for _, part := range parts {
+		switch v := part.(type) {
+		case L:
+			b = append(b, Bytes(order, v...)...)
+		case U8:
+			b = append(b, byte(v))
+		case U16:
+			b = o.AppendUint16(b, uint16(v))
+		case U32:
+			b = o.AppendUint32(b, uint32(v))
+		case int:
+			b = o.AppendUint64(b, uint64(v))
+		case uint64:
+			b = o.AppendUint64(b, v)
+		case string:
+			b = append(b, v...)
+		case []byte:
+			b = append(b, v...)
+		case Zeros:
+			b = append(b, make([]byte, v)...)
+		case Str:
+			n := (len(v)/64 + 1) * 64
+			b = append(b, Bytes(order, U32(n), Chars(string(v), n))...)
+		case ByOrder:
+			b = append(b, Bytes(order, []any{v.Little, v.Big}[order])...)
+		default:
+			panic(fmt.Sprintf("wiretest: %T is not a part", part))
+		}
+	}
+	return b
+}
+
+// Record is a record header and a body.
+func Record(order header.ByteOrder, recordType U32, misc U16, body ...any) []byte {
+	b := Bytes(order, body...)
+	return Bytes(order, recordType, misc, U16(8+len(b)), b)
+}
+
+// EachOrder runs a subtest for each byte order.
+func EachOrder(t *testing.T, name string, test func(t *testing.T, order header.ByteOrder)) {
+	t.Helper()
+	for _, order := range Orders {
+		t.Run(name+"/"+order.String(), func(t *testing.T) { test(t, order) })
+	}
+}
+
+// Main is a TestMain that makes property tests repeatable.
+// RAPID_SEED=0 or -rapid.seed=0 picks a random seed instead.
+func Main(m *testing.M) {
+	for _, d := range [][3]string{
+		{"RAPID_SEED", "rapid.seed", "1"}, {"RAPID_CHECKS", "rapid.checks", "500"}, {"RAPID_NOFAILFILE", "rapid.nofailfile", "true"},
+	} {
+		if os.Getenv(d[0]) == "" {
+			if err := flag.Set(d[1], d[2]); err != nil {
+				panic(err)
+			}
+		}
+	}
+	m.Run()
+}

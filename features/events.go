@@ -1,6 +1,7 @@
 package features
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/goperfdata/go-perfdata/header"
@@ -10,6 +11,9 @@ import (
 // EventDesc names the events, in the order of the attr section (HEADER_EVENT_DESC).
 // Readers copy the names to [header.Event], and the writer copies them back.
 type EventDesc struct{ Events []EventDescEntry }
+
+// maxAttrSize is the largest attr that package header takes.
+const maxAttrSize = 1 << 16
 
 // An EventDescEntry describes one event.
 type EventDescEntry struct {
@@ -31,7 +35,15 @@ func (f *EventDesc) layout(c *codec) {
 			size = max(size, a.Size)
 		}
 	}
-	attrSize := c.Count("attr_size", 4, int(size))
+	need := uint64(size)
+	if left := c.Left(); n > 0 && len(left) > 4 {
+		need = wire.AttrSize(left[4:], c.Big())
+	}
+	stride := c.Stride("attr_size", 4, need)
+	if n > 0 && stride > maxAttrSize {
+		c.Invalid("attr_size", fmt.Sprintf("is %d", stride))
+		return
+	}
 	events := f.Events
 	if c.Encoding() {
 		events = slices.Clone(events)
@@ -43,8 +55,8 @@ func (f *EventDesc) layout(c *codec) {
 			e.Attr.Size = size
 		}
 		start := c.Offset()
-		wire.Attr(&c.Codec, &e.Attr, attrSize)
-		c.Zeros(int(attrSize) - (c.Offset() - start))
+		wire.Attr(&c.Codec, &e.Attr, min(stride, wire.AttrSize(c.Left(), c.Big())))
+		c.Reserved("unused", max(int(stride)-(c.Offset()-start), 0))
 		ids := c.Count("nr_ids", 4, len(e.IDs))
 		c.Str("name", &e.Name)
 		c.U64s("ids", &e.IDs, ids)

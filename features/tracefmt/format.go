@@ -128,10 +128,13 @@ func (d *Data) parseField(text string) (Field, bool) {
 
 func (f *Field) classify(longSize int) {
 	base, bounds, array := strings.Cut(f.Type, "[")
-	for prefix, location := range map[string]Location{"__data_loc ": DataLoc, "__rel_loc ": RelLoc} {
-		if rest, ok := strings.CutPrefix(base, prefix); ok && (f.Size == 4 || f.Size == 2) {
-			base, f.Location, array = rest, location, true
-		}
+	// The element type after the keyword may be missing.
+	switch keyword, rest, _ := strings.Cut(base, " "); {
+	case f.Size != 4 && f.Size != 2:
+	case keyword == "__data_loc":
+		base, f.Location, array = rest, DataLoc, true
+	case keyword == "__rel_loc":
+		base, f.Location, array = rest, RelLoc, true
 	}
 	if f.Size == 0 {
 		f.Location, array = ToEnd, true

@@ -57,7 +57,11 @@ func (s *Sample) layoutBranches(c *codec, l *eventLayout) {
 	n := c.Count("branch_stack", 8, len(s.BranchStack))
 	// The kernel leaves hw_idx out when the driver gave it no stack at all. That
 	// can be told from an empty stack only where nothing follows.
-	if l.hwIndex && !c.Omitted("no_hw_idx", n == 0 && len(c.Left()) == 0, len(s.BranchStack)) {
+	filled := len(s.BranchStack)
+	if s.HWIndex != 0 {
+		filled++
+	}
+	if l.hwIndex && !c.Omitted("no_hw_idx", n == 0 && len(c.Left()) == 0, filled) {
 		c.I64("hw_idx", &s.HWIndex)
 	}
 	entries := wire.List(&c.Codec, "branch_stack", &s.BranchStack, n, branchSize)

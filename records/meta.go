@@ -23,11 +23,7 @@ func (m *Attr) Decode(r *Record) error {
 }
 
 func (m *Attr) layout(c *codec) {
-	size := uint64(64)
-	if left := c.Left(); len(left) >= 8 && wire.Load(left[4:8], c.Big()) != 0 {
-		size = wire.Load(left[4:8], c.Big())
-	}
-	wire.Attr(&c.Codec, &m.Attr, size)
+	wire.Attr(&c.Codec, &m.Attr, wire.AttrSize(c.Left(), c.Big()))
 	c.U64s("id", &m.IDs, c.Fit(8, len(m.IDs)))
 	c.Rest("extra", &m.Extra)
 }
@@ -74,7 +70,8 @@ func (m *TracingData) Decode(r *Record) error {
 func (m *TracingData) layout(c *codec) {
 	if c.Variant("inline", &m.Inline, len(c.Left()) > tracingDataSize-HeaderSize) {
 		c.Bytes("data", &m.Data, c.Count("size", 4, len(m.Data)))
-		c.Pad("padding", 8)
+		// Only a size above that of perf's form marks this one.
+		c.PadTo("padding", max(tracingDataSize+8, (c.Offset()+7)&^7))
 		return
 	}
 	size, pad := c.payloadSize(4, len(m.Data))

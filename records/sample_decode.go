@@ -107,7 +107,7 @@ func (s *Sample) clearRare() {
 
 // decodeLists returns how many bytes of b are left, or -1 if b is too short.
 func (s *Sample) decodeLists(b []byte, l *eventLayout) int {
-	ok := true
+	var ok bool
 	if l.has(header.SampleRead) {
 		if b, ok = s.Read.decode(b, l.readFormat); !ok {
 			return -1

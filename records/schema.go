@@ -76,16 +76,14 @@ type Schema struct {
 // a record is matched by id and branch counters depend on the whole group.
 func NewSchema(order header.ByteOrder, events []header.Event) *Schema {
 	s := &Schema{order: order, layouts: make([]eventLayout, len(events)), first: &noEvent, ids: newIDTable(events)}
-	counters := map[int]bool{}
+	var counters bool
 	for i := range events {
-		if e := &events[i]; e.Group != 0 && e.Attr.BranchSampleType&header.BranchCounters != 0 {
-			counters[e.Group] = true
+		if i == 0 || events[i].Group == 0 || events[i].Group != events[i-1].Group {
+			counters = groupHasCounters(events[i:])
 		}
-	}
-	for i := range events {
 		l := &s.layouts[i]
 		l.compile(i, &events[i])
-		l.counters = l.counters || counters[events[i].Group]
+		l.counters = l.counters || counters
 		if !slices.Contains(s.trailerSizes, l.trailerSize) {
 			s.trailerSizes = append(s.trailerSizes, l.trailerSize)
 		}
@@ -100,6 +98,16 @@ func NewSchema(order header.ByteOrder, events []header.Event) *Schema {
 		s.sampleID, s.trailerID = s.first.idPositions()
 	}
 	return s
+}
+
+// groupHasCounters reports whether a member of the group that events start with asks for branch counters.
+func groupHasCounters(events []header.Event) bool {
+	for i := 0; i < len(events) && events[i].Group != 0 && events[i].Group == events[0].Group; i++ {
+		if events[i].Attr.BranchSampleType&header.BranchCounters != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func (l *eventLayout) compile(index int, e *header.Event) {

@@ -1,0 +1,4 @@
+package records
+
+// DecodeByLayout is Sample.Decode without the tuned decoder.
+func (s *Sample) DecodeByLayout(r *Record) error { return s.decodeByLayout(r) }

@@ -76,6 +76,8 @@ def scan(path):
 def perf_count(perf, path):
     env = {"PATH": "/usr/bin:/bin", "DEBUGINFOD_URLS": "", "PERF_CONFIG": "/dev/null"}
     run = subprocess.run([perf, "script", "-f", "-D", "-F", "tid", "-i", path], env=env, capture_output=True)
+    if b"PERF_RECORD_" not in run.stdout:
+        return None
     return len(re.findall(rb"\]: PERF_RECORD_SAMPLE\(", run.stdout))
 
 

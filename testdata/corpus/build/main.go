@@ -106,6 +106,11 @@ func (f fixture) write(path string) error {
 	arch := map[header.ByteOrder]string{header.LittleEndian: "x86_64", header.BigEndian: "s390x"}[f.order]
 	err := errors.Join(meta.Features.Put(&features.Hostname{Name: "built"}), meta.Features.Put(&features.Arch{Name: arch}),
 		meta.Features.Put(&features.NrCPUs{Available: 2, Online: 2}))
+	if attr.BranchSampleType&header.BranchCounters != 0 {
+		// perf 6.12 and 7.3 crash on counters whose packing the file does not state.
+		caps := []features.Capability{{Name: "branch_counter_nr", Value: "4"}, {Name: "branch_counter_width", Value: "2"}}
+		err = errors.Join(err, meta.Features.Put(&features.CPUPMUCaps{Caps: caps}))
+	}
 	if err != nil {
 		return err
 	}

@@ -18,6 +18,10 @@ type Layout struct {
 	Parts []Part
 	// Inline has the features of the Meta that are in records, not in sections.
 	Inline header.Bitmap
+	// InlineEvents is how many of the last events of a file's Meta are in
+	// records, not in the attr section. InlineIDs is the same for the ids of each other event.
+	InlineEvents int
+	InlineIDs    []int
 
 	// Dir is the path of a directory recording, and otherwise empty.
 	Dir string
@@ -63,6 +67,12 @@ func (f *File) Layout() (*Layout, error) {
 	if l.Pipe() || len(f.faults) > 0 {
 		return l, nil
 	}
+	for _, p := range f.parts {
+		if p.Kind == PartIDs {
+			l.InlineIDs = append(l.InlineIDs, len(f.meta.Events[p.Index].IDs)-int(p.Section.Size/8))
+		}
+	}
+	l.InlineEvents = len(f.meta.Events) - len(l.InlineIDs)
 	data := header.Section{Offset: h.Data.Offset, Size: h.Data.Size + f.featureTable().Size}
 	parts := append([]Part{{Kind: PartAttrs, Section: h.Attrs}, {Kind: PartEventTypes, Section: h.EventTypes}, {Kind: PartData, Section: data}}, f.parts...)
 	slices.SortStableFunc(parts, func(a, b Part) int {

@@ -61,13 +61,14 @@ func (m *metaState) change() {
 
 // absorb applies a record that carries metadata. One that does not decode
 // changes nothing; whoever decodes it after delivery gets the error.
-func (m *metaState) absorb(rec *records.Record) {
-	switch rec.Type() {
+func (m *metaState) absorb(d *delivery) {
+	switch records.Type(m.ByteOrder.Uint32(d.data)) {
 	case records.TypeAttr, records.TypeEventType, records.TypeEventUpdate, records.TypeFeature, records.TypeBuildID,
 		records.TypeTracingData, records.TypeSimpleperfTracingData, records.TypeSimpleperfEventID:
 	default:
 		return
 	}
+	rec := &records.Record{Bytes: d.data, Schema: d.schema, Pos: d.pos} // escapes, so other types must not get this far
 	body, _ := new(records.Decoder).Decode(rec)
 	switch b := body.(type) {
 	case *records.Attr:

@@ -155,9 +155,10 @@ func (r *Reader) advance() bool {
 	if !r.file.closed.Load() {
 		err = r.producer.next(&r.d, len(r.d.data)-r.at)
 	}
-	if err == io.EOF { //nolint:errorlint // a wrapped EOF is damage, not the end
+	switch err { //nolint:errorlint // a wrapped EOF is damage, not the end
+	case io.EOF:
 		err = join(r.file.faults)
-	} else if err == nil {
+	case nil:
 		d := &r.d
 		r.rec.Bytes, r.rec.Schema, r.rec.Pos = d.data[:d.first:d.first], d.schema, d.pos
 		r.cursor = cursor(&r.rec.Pos)

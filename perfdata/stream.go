@@ -50,10 +50,26 @@ func NewReader(r io.Reader, order Order, opts *Options) (*Reader, error) {
 
 // Spool copies a stream to a temporary file, which Close removes, and opens
 // that. It unpacks gzip and zstd on the way. If unpacking fails, what came
-// before is opened, and the failure is among the [File.Faults].
+// before is opened, and the failure is among the [File.Faults]. An error
+// from r itself fails the call.
 func Spool(r io.Reader, opts *Options) (*File, error) {
 	o := opts.orDefault()
 	in := &countingReader{r: r}
+	f, err := spool(in, o)
+	if in.err == nil {
+		return f, err
+	}
+	// The recording is not to blame, and may be whole at its source.
+	if err = in.err; o.Name != "" {
+		err = fmt.Errorf("%s: %w", o.Name, err)
+	}
+	if f != nil {
+		err = errors.Join(err, f.Close())
+	}
+	return nil, err
+}
+
+func spool(in *countingReader, o Options) (*File, error) {
 	content, err := unpacked(in)
 	if err != nil {
 		return nil, unpackError(o.Name, 0, err)
@@ -133,12 +149,16 @@ func unpackError(name string, offset int64, err error) error {
 }
 
 type countingReader struct {
-	r io.Reader
-	n int64
+	r   io.Reader
+	n   int64
+	err error // from r, unless it only ended
 }
 
 func (c *countingReader) Read(p []byte) (int, error) {
 	n, err := c.r.Read(p)
 	c.n += int64(n)
+	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+		c.err = err
+	}
 	return n, err
 }

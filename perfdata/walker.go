@@ -151,7 +151,7 @@ func (w *walker) userRecord(d *delivery, t records.Type) (deliver bool, err erro
 		}
 	}
 	if stored.pos.Offset >= w.applied {
-		w.meta.absorb(&records.Record{Bytes: meant.data, Schema: d.schema, Pos: meant.pos})
+		w.meta.absorb(meant)
 	}
 	if w.stored {
 		*d = stored

@@ -32,6 +32,7 @@ func (w *Writer) startFile() error {
 	w.file = f
 	if like := w.opts.Like; like != nil {
 		f.header, f.parts = like.Header, slices.Clone(like.Parts)
+		f.events = sectionEvents(f.events, like)
 		if w.zstd != nil || len(w.tableFeatures()) > 0 {
 			f.header.Size = header.FileSize
 		}
@@ -65,6 +66,20 @@ func (w *Writer) startFile() error {
 	}
 	f.header.Data = header.Section{Offset: w.main.offset}
 	return nil
+}
+
+// sectionEvents leaves out the events and ids that the records will declare,
+// unless the events are no longer those that the layout came with.
+func sectionEvents(events []header.Event, like *perfdata.Layout) []header.Event {
+	if len(events) != len(like.InlineIDs)+like.InlineEvents || like.InlineEvents < 0 {
+		return events
+	}
+	for i, n := range like.InlineIDs {
+		if ids := events[i].IDs; n > 0 && n <= len(ids) {
+			events[i].IDs = ids[:len(ids)-n]
+		}
+	}
+	return events[:len(like.InlineIDs)]
 }
 
 // tableFeatures returns the features that get a section.

@@ -21,9 +21,10 @@ func (w *Writer) userRecord(rec *records.Record, t records.Type) error {
 		return w.err
 	}
 	switch t {
-	case records.TypeFinishedInit, records.TypeFinishedRound:
+	case records.TypeFinishedInit, records.TypeFinishedRound, records.TypeStat:
 		w.started = true
 	case records.TypeAuxtrace:
+		w.started = true
 		w.facts.edited = w.facts.edited || rec.Pos.Offset != 0 && uint64(rec.Pos.Offset) != w.out.offset
 		if w.out == w.main {
 			w.facts.auxtrace = append(w.facts.auxtrace, features.AuxtraceEntry{FileOffset: w.out.offset, Size: uint64(w.meta.ByteOrder.Uint16(rec.Bytes[6:]))})

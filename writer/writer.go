@@ -182,6 +182,8 @@ func (w *Writer) Copy(rec *records.Record) error {
 			return w.err
 		}
 	}
+	// The start must end where the reader's does, or metadata in between would be lost.
+	w.started = w.started || rec.Pos.Compressed
 	t := rec.Type()
 	if !t.Kernel() {
 		return w.userRecord(rec, t)

@@ -69,8 +69,10 @@ func (c *codec) misc(p *Misc) {
 }
 
 // unusedMisc treats misc as slack in the other types, where perf often leaves it uninitialized.
+// In a large simpleperf record it is half of the size.
 func (c *codec) unusedMisc(field []byte) {
-	if !c.hasMisc && !c.recordType.simpleperf() {
+	large := c.Binary() && c.Offset() > MaxSize
+	if !c.hasMisc && (!large || !c.recordType.simpleperf()) {
 		c.Unused("misc", field)
 	}
 }

@@ -40,7 +40,7 @@ type BPFEvent struct {
 	Flags    uint16
 	ID       uint32
 	Tag      [8]byte
-	Extra    []byte
+	Extra    []byte // only if no known trailer follows Tag; leave it empty in a new record
 	SampleID SampleID
 }
 

@@ -256,6 +256,7 @@ var odd = []struct {
 	{"unaligned cpu map", 74, 0, row{u16(1), u16(1), u16(4), u32(5), u16(0)}, row{u16(1), u16(1), u16(4), u32(5), w.Zeros(6)}},
 	{"spare bytes in an update", 78, 0, row{1, 2, 3, 7, 7}, row{1, 2, 3}},
 	{"scale that is not a number", 78, 9, row{1, 2, -1}, row{1, 2, -1}},
+	{"misc that is not half of the size", 32773, 10, nil, nil},
 	{"kallsyms padded by itself", 32769, 0, row{u32(2), w.Chars("ab", 8)}, row{u32(2), w.Chars("ab", 4)}},
 }
 

@@ -1,0 +1,72 @@
+package session
+
+import (
+	"github.com/goperfdata/go-perfdata/records"
+	"github.com/goperfdata/go-perfdata/records/arch"
+	"github.com/goperfdata/go-perfdata/records/spe"
+)
+
+// A Sample is one sample of one event. It is borrowed from its [Session], with
+// all that it points to, until the next call of Next. Comm and Maps may be kept.
+type Sample struct {
+	Event  int // an index into [Session.Events]
+	Period uint64
+	Time   uint64 // in nanoseconds; 0 if it was not recorded
+	// PID, TID and CPU are -1 if they are not known.
+	PID, TID, CPU int32
+	// Comm is the name of the thread, or a colon and the TID if no record gave one.
+	Comm string
+
+	// Callchain is that of Record with the deferred part joined and pointer signatures removed.
+	Callchain records.Callchain
+	Maps      Maps
+	// Leak says where the sample holds kernel state that its event excludes.
+	Leak arch.Leak
+
+	// Record has all fields of the sample as it is stored. For SPE it is made up:
+	// the weight is the total latency, and the address that of the data or else the branch target.
+	Record *records.Sample
+	SPE    *spe.Record // nil unless the sample comes from an SPE trace
+}
+
+// A Frame is an address with the map that it was in.
+type Frame struct {
+	Address uint64
+	Map     *Map         // nil if no record covers the address
+	Mode    records.Misc // the CPU mode
+	// Return says that Address is that of the instruction after a call.
+	Return bool
+}
+
+// Kernel reports whether the frame is in a kernel or hypervisor.
+func (f Frame) Kernel() bool {
+	return f.Mode == records.ModeKernel || f.Mode == records.ModeGuestKernel || f.Mode == records.ModeHypervisor
+}
+
+// IP returns the frame of the sampled instruction.
+func (s *Sample) IP() Frame {
+	mode := s.Record.Misc.Mode()
+	return Frame{Address: s.Record.IP, Map: s.Maps.Find(mode, s.Record.IP), Mode: mode}
+}
+
+// AppendStack appends the frames of the sample to dst, innermost first.
+// Without a callchain, that is the frame of [Sample.IP] alone.
+func (s *Sample) AppendStack(dst []Frame) []Frame {
+	start := len(dst)
+	f := Frame{Mode: s.Record.Misc.Mode()}
+	for _, pc := range s.Callchain {
+		if context := records.Context(pc); context >= records.ContextMax {
+			f = Frame{Mode: context.Mode()}
+			continue
+		}
+		if f.Address = pc; f.Map == nil || pc < f.Map.Start || pc >= f.Map.End {
+			f.Map = s.Maps.Find(f.Mode, pc)
+		}
+		dst = append(dst, f)
+		f.Return = true
+	}
+	if len(dst) == start {
+		return append(dst, s.IP())
+	}
+	return dst
+}

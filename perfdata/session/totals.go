@@ -1,0 +1,84 @@
+package session
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/goperfdata/go-perfdata/internal/counters"
+	"github.com/goperfdata/go-perfdata/records"
+)
+
+// Losses count what the kernel dropped during a recording. Records and Samples
+// describe the same drops in two ways, and need not agree: do not add them.
+type Losses struct {
+	Records  uint64 `json:"records"`  // from LOST records
+	Samples  uint64 `json:"samples"`  // from LOST_SAMPLES records
+	Filtered uint64 `json:"filtered"` // samples that a BPF filter dropped on purpose
+}
+
+// Add counts a record, if it is one that reports a loss.
+func (l *Losses) Add(body records.Body) {
+	switch b := body.(type) {
+	case *records.Lost:
+		l.Records += b.Lost
+	case *records.LostSamples:
+		if b.Misc&records.MiscLostSamplesBPF != 0 {
+			l.Filtered += b.Lost
+		} else {
+			l.Samples += b.Lost
+		}
+	}
+}
+
+// String describes the losses in a sentence. It is empty if there were none.
+func (l Losses) String() string {
+	switch {
+	case l.Records != 0 && l.Samples != 0:
+		return fmt.Sprintf("the kernel lost %d records during recording (%d samples by the events' own count)", l.Records, l.Samples)
+	case l.Records != 0:
+		return fmt.Sprintf("the kernel lost %d records during recording", l.Records)
+	case l.Samples != 0:
+		return fmt.Sprintf("the kernel lost %d samples during recording", l.Samples)
+	}
+	return ""
+}
+
+// Losses returns the losses that the records so far have reported.
+func (s *Session) Losses() Losses { return s.losses }
+
+// A Total is the sum of an event's READ records, which perf record -s writes for each child task that exits.
+type Total struct {
+	Value, TimeEnabled, TimeRunning uint64
+}
+
+// Totals returns a Total for each event, from the records so far. [Options.Scale] applies to the values.
+func (s *Session) Totals() []Total {
+	return append(slices.Clone(s.totals), make([]Total, len(s.events)-len(s.totals))...)
+}
+
+// addRead counts only the value of the record's own event, since each member of a group gets a record.
+func (s *Session) addRead(r *records.Read) {
+	own := r.SampleID.Event
+	if own >= len(s.events) {
+		return
+	}
+	for i, v := range r.Counts.Values {
+		if len(r.Counts.Values) > 1 && counters.Event(s.schema, s.events, own, i, v.ID) != own {
+			continue
+		}
+		if len(s.totals) <= own {
+			s.totals = s.Totals()
+		}
+		t := &s.totals[own]
+		t.Value += s.value(counters.Reading{Value: v.Value, Enabled: r.Counts.TimeEnabled, Running: r.Counts.TimeRunning})
+		t.TimeEnabled += r.Counts.TimeEnabled
+		t.TimeRunning += r.Counts.TimeRunning
+	}
+}
+
+func (s *Session) value(r counters.Reading) uint64 {
+	if s.opts.Scale {
+		return r.Scaled()
+	}
+	return r.Value
+}

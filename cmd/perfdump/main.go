@@ -1,0 +1,151 @@
+// Perfdump inspects, converts and edits Linux perf.data files.
+// Run perfdump --help for its commands; docs/perfdump.md is the reference.
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/goperfdata/go-perfdata/internal/atomicfile"
+	"github.com/goperfdata/go-perfdata/internal/fault"
+	"github.com/goperfdata/go-perfdata/internal/wire"
+	"github.com/goperfdata/go-perfdata/perfdata"
+)
+
+// An app is one run of the program.
+type app struct {
+	stdout  *bufio.Writer
+	json    bool
+	options perfdata.Options
+	inputs  []string
+	bar     *progress
+	started bool // the arguments were accepted
+}
+
+// A usageError is a mistake in the arguments that only a command can see.
+type usageError struct{ error }
+
+func usagef(format, value string) error { return usageError{fmt.Errorf(format, value)} }
+
+// errReported ends a command that has printed why it fails.
+var errReported = errors.New("reported")
+
+func main() {
+	signal.Ignore(syscall.SIGPIPE)
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	go func() {
+		sig := <-signals
+		atomicfile.RemovePending()
+		os.Exit(128 + int(sig.(syscall.Signal)))
+	}()
+
+	a := &app{stdout: bufio.NewWriterSize(os.Stdout, 256<<10)}
+	root := a.rootCommand()
+	if strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe") == "perf_to_profile" {
+		root = a.perfToProfileCommand()
+	}
+	root.SilenceErrors, root.SilenceUsage = true, true
+	cmd := root
+	err := fault.Guard(func() (err error) {
+		cmd, err = root.ExecuteC()
+		return err
+	})
+	os.Exit(a.exit(cmd, err))
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := a.infoCommand()
+	root.Use, root.Short = "perfdump FILE", "Inspect, convert and edit Linux perf.data files"
+	root.Long = root.Short + `.
+
+FILE is a recording of perf or simpleperf: a file, a stored pipe, a directory,
+any of the first two packed with gzip or zstd, or - for standard input.
+Without a command, perfdump does what info does.
+
+The exit status is 0 for success, 1 for damaged input, a difference or an I/O
+error, and 2 for wrong usage.`
+	root.Example, root.Version = "  perfdump perf.data", version()
+	root.Args = func(cmd *cobra.Command, args []string) error {
+		if len(args) > 1 {
+			return fmt.Errorf("unknown command %q", args[0])
+		}
+		return oneFile(cmd, args)
+	}
+	flags := root.PersistentFlags()
+	flags.BoolVar(&a.json, "json", false, "print JSON: one object, or one per line for a stream")
+	flags.BoolVar(&a.options.PointerAuth, "pointer-auth", false, "read sample_type bit 25 as arm64 pointer authentication")
+	flags.Int64Var(&a.options.MaxQueue, "max-queue", 0, "hold at most `BYTES` to sort by time (default 256 MiB plus 256 times the input)")
+	root.AddCommand(
+		a.infoCommand(), a.statsCommand(), a.recordsCommand(), a.scriptCommand(), a.checkCommand(), a.topCommand(), a.auxCommand(),
+		a.exportCommand(), a.copyCommand(), a.repairCommand(),
+	)
+	return root
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// command returns a command that takes one FILE.
+func (a *app) command(use, short, example string, run func(args []string) error) *cobra.Command {
+	return &cobra.Command{
+		Use: use, Short: short, Example: "  " + strings.ReplaceAll(example, "\n", "\n  "), Args: oneFile,
+		RunE: func(_ *cobra.Command, args []string) error {
+			a.started, a.inputs = true, args
+			return run(args)
+		},
+	}
+}
+
+func oneFile(_ *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return fmt.Errorf("needs one FILE, or - for standard input, but got %d", len(args))
+	}
+	return nil
+}
+
+// say prints a message, in which text from a recording stays text.
+func (a *app) say(message string) {
+	a.bar.clear()
+	_ = a.stdout.Flush() // exit reports it
+	for line := range strings.Lines(message) {
+		fmt.Fprintf(os.Stderr, "perfdump: %s\n", wire.Escape(nil, strings.TrimSuffix(line, "\n")))
+	}
+}
+
+// exit reports err and returns the exit status.
+func (a *app) exit(cmd *cobra.Command, err error) int {
+	if flushErr := a.stdout.Flush(); err == nil {
+		err = flushErr
+	}
+	_, usage := errors.AsType[usageError](err)
+	switch pathErr, _ := errors.AsType[*fs.PathError](err); {
+	case err == nil || errors.Is(err, syscall.EPIPE):
+		return 0
+	case errors.Is(err, errReported):
+	case errors.Is(err, fault.ErrShrank):
+		a.say(strings.Join(a.inputs, ", ") + ": " + err.Error())
+	case usage || !a.started:
+		a.say(fmt.Sprintf("%v\nsee %s --help", err, cmd.CommandPath()))
+		return 2
+	case errors.Is(err, fs.ErrPermission) && pathErr != nil && len(a.inputs) > 0 && strings.HasPrefix(pathErr.Path, a.inputs[0]):
+		a.say(err.Error() + "\nsudo perf record writes files that only root can read; take this one over with sudo chown")
+	default:
+		a.say(err.Error())
+	}
+	return 1
+}

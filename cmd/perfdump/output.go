@@ -1,0 +1,90 @@
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/goperfdata/go-perfdata/internal/atomicfile"
+	"github.com/goperfdata/go-perfdata/writer/edit"
+)
+
+// show prints a result as JSON or as text.
+func show[T any](a *app, result T, text func() string) error {
+	if !a.json {
+		_, err := a.stdout.WriteString(text())
+		return err
+	}
+	return json.NewEncoder(a.stdout).Encode(result)
+}
+
+// choose returns the meaning of a flag's value.
+func choose[T any](flag, value string, choices map[string]T) (T, error) {
+	meaning, ok := choices[value]
+	if !ok {
+		return meaning, usageError{fmt.Errorf("--%s is %q, but takes one of %s", flag, value, strings.Join(slices.Sorted(maps.Keys(choices)), ", "))}
+	}
+	return meaning, nil
+}
+
+func outputFlag(cmd *cobra.Command, path *string) {
+	cmd.Flags().StringVarP(path, "output", "o", "", "write to `OUT`, or to standard output if it is -")
+}
+
+// output checks OUT. Its mode lets nobody read it who cannot read every input.
+func (a *app) output(path string, binary bool) (edit.Output, error) {
+	switch {
+	case path == "":
+		return edit.Output{}, usageError{errors.New("needs -o OUT, or -o - for standard output")}
+	case path == "-" && binary && terminal(os.Stdout):
+		return edit.Output{}, usageError{errors.New("will not write binary data to a terminal; redirect it or give -o a file")}
+	case path == "-":
+		return edit.Output{Writer: a.stdout}, nil
+	}
+	perm := fs.FileMode(0o644)
+	for _, in := range a.inputs {
+		info, err := os.Stat(in)
+		if err == nil && info.IsDir() {
+			info, err = os.Stat(filepath.Join(in, "data"))
+		}
+		if err != nil || in == "-" || !info.Mode().IsRegular() {
+			perm = 0
+		} else {
+			perm &= info.Mode().Perm()
+		}
+	}
+	if old, err := os.Stat(path); err == nil {
+		perm &= old.Mode().Perm()
+	}
+	return edit.Output{Path: path, Perm: perm | 0o600}, nil
+}
+
+// writeWhole makes an output that is not a recording. It appears only if write succeeds.
+func writeWhole(out edit.Output, write func(io.Writer) error) error {
+	if out.Writer != nil {
+		return write(out.Writer)
+	}
+	f, err := atomicfile.Create(out.Path, out.Perm)
+	if err != nil {
+		return err
+	}
+	defer f.Abort()
+	w := bufio.NewWriterSize(f, 256<<10)
+	if err := write(w); err != nil {
+		return err
+	}
+	if err := w.Flush(); err != nil {
+		return err
+	}
+	return f.Commit()
+}

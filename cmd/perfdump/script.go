@@ -1,0 +1,23 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/goperfdata/go-perfdata/perfdata/export"
+	"github.com/goperfdata/go-perfdata/perfdata/session"
+)
+
+func (a *app) scriptCommand() *cobra.Command {
+	var flags sampleFlags
+	cmd := a.command("script FILE", "Print resolved samples in time order",
+		"perfdump script perf.data\nperf record -g -o - ./app | perfdump script --json -", func(args []string) error {
+			return a.withSession(args[0], &flags, func(s *session.Session, opts *export.Options) error {
+				if a.json {
+					return export.JSON(a.stdout, s, opts)
+				}
+				return export.Text(a.stdout, s, opts)
+			})
+		})
+	flags.add(cmd)
+	return cmd
+}

@@ -137,3 +137,13 @@ func Output(t testing.TB, cmd *exec.Cmd) string {
 	}
 	return string(out)
 }
+
+// Build compiles a command of the module, such as "./cmd/perfdump", into a temporary folder.
+func Build(t testing.TB, pkg string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), filepath.Base(pkg))
+	cmd := exec.CommandContext(t.Context(), "go", "build", "-o", path, pkg)
+	cmd.Dir = Root(t)
+	Output(t, cmd)
+	return path
+}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"testing"
 	"testing/iotest"
@@ -16,6 +17,13 @@ import (
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
 )
+
+func TestMain(m *testing.M) {
+	// Thousands of short-lived zstd windows on a tiny heap would spend most of the time in the collector.
+	debug.SetGCPercent(800)
+	debug.SetMemoryLimit(384 << 20)
+	m.Run()
+}
 
 var le = binary.LittleEndian
 

@@ -155,8 +155,8 @@ func (r *Reader) advance() bool {
 	if !r.file.closed.Load() {
 		err = r.producer.next(&r.d, len(r.d.data)-r.at)
 	}
-	switch err { //nolint:errorlint // a wrapped EOF is damage, not the end
-	case io.EOF:
+	switch err {
+	case io.EOF: //nolint:errorlint // a wrapped EOF is damage, not the end
 		err = join(r.file.faults)
 	case nil:
 		d := &r.d

@@ -21,8 +21,17 @@ type exportFlags struct {
 }
 
 var formatByExtension = map[string]string{
-	".pprof": "pprof", ".pb": "pprof", ".prof": "pprof", ".pgo": "pprof", ".gz": "pprof",
+	".pprof": "pprof", ".pb": "pprof", ".prof": "pprof", ".pgo": "pprof",
 	".folded": "folded", ".collapsed": "folded", ".txt": "folded", ".html": "flamegraph", ".htm": "flamegraph", ".parquet": "parquet",
+}
+
+// formatOf returns the format that a file's name stands for, or "". Only pprof is gzipped.
+func formatOf(path string) string {
+	path, gzipped := strings.CutSuffix(strings.ToLower(path), ".gz")
+	if format := formatByExtension[filepath.Ext(path)]; !gzipped || format == "pprof" {
+		return format
+	}
+	return ""
 }
 
 func (a *app) exportCommand() *cobra.Command {
@@ -44,7 +53,7 @@ func (a *app) exportCommand() *cobra.Command {
 }
 
 func (a *app) export(path string, flags *exportFlags) error {
-	format := cmp.Or(flags.format, formatByExtension[strings.ToLower(filepath.Ext(flags.out))])
+	format := cmp.Or(flags.format, formatOf(flags.out))
 	out, err := a.output(flags.out, format == "pprof" || format == "parquet")
 	if err != nil {
 		return err

@@ -27,7 +27,7 @@ type sampleFlags struct {
 	noSymbols   bool
 	mask        string
 	addressBits int
-	progress    bool // not a flag: the command prints nothing until it is done
+	progress    bool // not a flag: nothing else reaches the terminal until the command is done
 }
 
 func (s *sampleFlags) add(cmd *cobra.Command) {

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"github.com/goperfdata/go-perfdata/perfdata/export"
@@ -11,6 +13,9 @@ func (a *app) scriptCommand() *cobra.Command {
 	var flags sampleFlags
 	cmd := a.command("script FILE", "Print resolved samples in time order",
 		"perfdump script perf.data\nperf record -g -o - ./app | perfdump script --json -", func(args []string) error {
+			// A bar would mix with the samples on a terminal, or with a pager's screen behind a pipe.
+			info, err := os.Stdout.Stat()
+			flags.progress = err == nil && info.Mode().IsRegular()
 			return a.withSession(args[0], &flags, func(s *session.Session, opts *export.Options) error {
 				if a.json {
 					return export.JSON(a.stdout, s, opts)

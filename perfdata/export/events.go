@@ -41,16 +41,24 @@ func groupSeries(events []header.Event) []series {
 		}
 		all = append(all, series{events[i].Name, []int{i}, []string{pmu}})
 	}
+	// perf lets events share a name, and each must stay within reach.
+	used := map[string]int{}
+	for i, s := range all {
+		if used[s.name]++; used[s.name] > 1 {
+			all[i].name = fmt.Sprintf("%s#%d", s.name, used[s.name])
+		}
+	}
 	return all
 }
 
-// bareName drops modifiers and terms: "cycles:ppp" and "cycles/period=1/" become "cycles".
+// bareName drops modifiers and terms: "cycles:ppp", "cycles/period=1/" and "cpu/cycles,period=1/" become "cycles".
 func bareName(e *header.Event, name string) string {
 	if e.Attr.Type == header.TypeTracepoint {
 		name, _, _ = strings.Cut(name, "/")
 		return name
 	}
-	if i := strings.IndexAny(name, ":/"); i > 0 {
+	name = strings.TrimPrefix(name, "cpu/")
+	if i := strings.IndexAny(name, ":/,"); i > 0 {
 		return name[:i]
 	}
 	return name
@@ -58,7 +66,8 @@ func bareName(e *header.Event, name string) string {
 
 // Select returns the indexes of the events that a name stands for. A name may
 // leave out modifiers, as "cycles" does of "cycles:ppp", and on a hybrid CPU
-// the core type. It is an error if it fits no event, or unlike ones.
+// the core type. The second of two events with one name is "name#2". It is an
+// error if the name fits no event, or unlike ones.
 func Select(events []header.Event, name string) ([]int, error) {
 	s, err := selectSeries(events, name)
 	return s.events, err

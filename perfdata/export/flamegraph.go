@@ -28,7 +28,7 @@ type flameEvent struct {
 
 // WriteFlameGraph writes an interactive flame graph of every event, as one HTML page that fetches nothing.
 func (p *Profile) WriteFlameGraph(w io.Writer) error {
-	labels, stacks := p.fold()
+	labels, stacks := p.fold(func(name string, kernel bool) label { return label{name, kernel} })
 	data := flameData{Title: strings.Join(p.meta.Features.Cmdline(), " "), Labels: labels, Events: []flameEvent{}}
 	for i, s := range p.series {
 		event := flameEvent{Name: s.name, Unit: unit(p.attr(s)), Stacks: [][]uint64{}}

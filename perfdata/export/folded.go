@@ -23,18 +23,22 @@ type foldedStack struct {
 	samples, period uint64
 }
 
-// fold returns the sorted labels, and the sorted stacks of each series.
-func (p *Profile) fold() ([]label, [][]foldedStack) {
+// fold returns the sorted labels, and the sorted stacks of each series. Frames that newLabel makes alike are one.
+func (p *Profile) fold(newLabel func(name string, kernel bool) label) ([]label, [][]foldedStack) {
 	index := map[label]uint32{}
 	named := make([][]label, len(p.locations))
 	for i := range p.locations {
 		for _, name := range slices.Backward(p.locations[i].functions()) {
-			l := label{name, p.locations[i].Kernel()}
+			l := newLabel(name, p.locations[i].Kernel())
 			named[i], index[l] = append(named[i], l), 0
 		}
 	}
+	comms := map[string]label{}
 	for _, e := range p.entries {
-		index[label{Name: e.comm}] = 0
+		if _, ok := comms[e.comm]; !ok {
+			comms[e.comm] = newLabel(e.comm, false)
+			index[comms[e.comm]] = 0
+		}
 	}
 	labels := make([]label, 0, len(index))
 	for l := range index {
@@ -54,7 +58,7 @@ func (p *Profile) fold() ([]label, [][]foldedStack) {
 	}
 	stacks := make([][]foldedStack, len(p.series))
 	for _, e := range p.entries {
-		s := foldedStack{append(make([]uint32, 0, len(e.stack)+1), index[label{Name: e.comm}]), e.samples, e.period}
+		s := foldedStack{append(make([]uint32, 0, len(e.stack)+1), index[comms[e.comm]]), e.samples, e.period}
 		for _, id := range slices.Backward(e.stack) {
 			s.frames = append(s.frames, frames[id]...)
 		}
@@ -92,19 +96,17 @@ const (
 // WriteFolded writes a line such as "comm;main;work 42" for each stack of the
 // first of [Profile.Events]. Unlike events are never added up.
 func (p *Profile) WriteFolded(w io.Writer, weight Weight) error {
-	labels, stacks := p.fold()
+	labels, stacks := p.fold(func(name string, _ bool) label {
+		return label{Name: string(wire.Escape(nil, strings.ReplaceAll(cmp.Or(name, unknown), ";", ":")))}
+	})
 	if len(stacks) == 0 {
 		return nil
-	}
-	names := make([][]byte, len(labels))
-	for i, l := range labels {
-		names[i] = wire.Escape(nil, strings.ReplaceAll(cmp.Or(l.Name, unknown), ";", ":"))
 	}
 	out := bufio.NewWriter(w)
 	for _, s := range stacks[0] {
 		line := out.AvailableBuffer()
 		for _, id := range s.frames {
-			line = append(append(line, names[id]...), ';')
+			line = append(append(line, labels[id].Name...), ';')
 		}
 		line[len(line)-1] = ' '
 		if weight == WeightSamples {

@@ -3,7 +3,6 @@ package export
 import (
 	"compress/gzip"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -52,6 +51,10 @@ func (p *Profile) Pprof() *profile.Profile {
 		if p.threads {
 			s.Label = map[string][]string{"comm": {utf8Only(e.comm)}}
 			s.NumLabel = map[string][]int64{"pid": {int64(e.pid)}, "tid": {int64(e.tid)}}
+			if e.pid == 0 || e.tid == 0 {
+				// The encoding loses a zero that has no unit. These are the units that pprof infers for the others.
+				s.NumUnit = map[string][]string{"pid": {"pid"}, "tid": {"tid"}}
+			}
 		}
 		out.Sample = append(out.Sample, s)
 	}
@@ -59,12 +62,8 @@ func (p *Profile) Pprof() *profile.Profile {
 }
 
 func (p *Profile) addSampleTypes(out *profile.Profile) {
-	used := map[string]int{}
 	for i, s := range p.series {
-		name, attr := s.name, p.attr(s)
-		if used[s.name]++; used[s.name] > 1 {
-			name = fmt.Sprintf("%s#%d", name, used[s.name])
-		}
+		name, attr := utf8Only(s.name), p.attr(s)
 		count, period := &profile.ValueType{Type: name + "_samples", Unit: "count"}, &profile.ValueType{Type: name, Unit: unit(attr)}
 		if out.SampleType = append(out.SampleType, count, period); i > 0 {
 			continue
@@ -95,7 +94,7 @@ func (b *pprofBuilder) addLocation(l *location) {
 	}
 	m := b.mappings[*l.Map]
 	if obj := l.Map.Object; m == nil {
-		m = &profile.Mapping{Start: l.Map.Start, Limit: l.Map.End, Offset: l.Map.Offset, File: obj.Name + obj.RefSymbol, BuildID: obj.BuildID}
+		m = &profile.Mapping{Start: l.Map.Start, Limit: l.Map.End, Offset: l.Map.Offset, File: utf8Only(obj.Name + obj.RefSymbol), BuildID: obj.BuildID}
 		if obj.RefSymbol != "" {
 			m.Offset = obj.RefAddress
 		}
@@ -115,7 +114,10 @@ func (b *pprofBuilder) function(l symbolize.Location) *profile.Function {
 	l.Line, l.Offset = 0, 0
 	f := b.functions[l]
 	if f == nil {
-		f = &profile.Function{ID: uint64(len(b.out.Function) + 1), Name: l.Function, SystemName: l.Linkage, Filename: l.File, StartLine: int64(l.StartLine)}
+		f = &profile.Function{
+			ID: uint64(len(b.out.Function) + 1), StartLine: int64(l.StartLine),
+			Name: utf8Only(l.Function), SystemName: utf8Only(l.Linkage), Filename: utf8Only(l.File),
+		}
 		b.functions[l], b.out.Function = f, append(b.out.Function, f)
 	}
 	return f

@@ -107,9 +107,11 @@ func Collect(s *session.Session, opts *Options) (*Profile, error) {
 		e := c.entry(sample)
 		e.samples++
 		e.period += sample.Period
-		if p.last = max(p.last, sample.Time); p.first == 0 {
-			p.first = sample.Time
+		// Neither a stream's SPE samples nor those that perf flushed late are in order.
+		if t := sample.Time; t != 0 && (p.first == 0 || t < p.first) {
+			p.first = t
 		}
+		p.last = max(p.last, sample.Time)
 	}
 	p.meta = s.Meta()
 	if p.series = groupSeries(p.meta.Events); src.only != nil {

@@ -73,7 +73,8 @@ func (p *Profile) Top(by Grouping) []Row {
 		rows[i].SelfShare, rows[i].TotalShare = float64(rows[i].Self)/float64(max(whole, 1)), float64(rows[i].Total)/float64(max(whole, 1))
 	}
 	slices.SortFunc(rows, func(a, b Row) int {
-		return cmp.Or(cmp.Compare(b.Self, a.Self), cmp.Compare(b.Total, a.Total), strings.Compare(a.Name, b.Name), strings.Compare(a.DSO, b.DSO))
+		return cmp.Or(cmp.Compare(b.Self, a.Self), cmp.Compare(b.Total, a.Total), cmp.Compare(b.Samples, a.Samples),
+			strings.Compare(a.Name, b.Name), strings.Compare(a.DSO, b.DSO))
 	})
 	return rows
 }

@@ -83,7 +83,11 @@ func (t *Tracker) Deltas(schema *records.Schema, events []header.Event, s *recor
 			// A total never falls, so this is a new counter: its tid was reused.
 			*last = Reading{}
 		}
-		t.deltas = append(t.deltas, Delta{Reading{now.Value - last.Value, now.Enabled - last.Enabled, now.Running - last.Running}, key, event})
+		gain := Reading{now.Value - last.Value, now.Enabled - last.Enabled, now.Running - last.Running}
+		if now.Enabled < last.Enabled || now.Running < last.Running {
+			gain.Enabled, gain.Running = now.Enabled, now.Running
+		}
+		t.deltas = append(t.deltas, Delta{gain, key, event})
 		*last = now
 	}
 	return t.deltas

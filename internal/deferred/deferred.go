@@ -2,6 +2,7 @@
 package deferred
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/goperfdata/go-perfdata/records"
@@ -22,27 +23,41 @@ type Item[T any] struct {
 	// User is the deferred chain that the item waited for, or nil.
 	User records.Callchain
 
+	shared         *shared // holds User
 	size           int
 	cookie         uint64
 	waiting, aside bool
 }
 
+// A shared is a deferred chain, which any number of samples may end in.
+type shared struct {
+	ips   records.Callchain
+	users int
+}
+
+func (i *Item[T]) use(c *shared) {
+	i.User, i.shared = c.ips, c
+	c.users++
+}
+
 type thread[T any] struct {
 	cookie  uint64
-	last    records.Callchain // kept because a sample may come after its chain
+	last    *shared // kept because a sample may come after its chain
 	waiting []*Item[T]
 }
 
 // A Queue holds samples that wait for their chain, and all that follows them. The zero Queue is ready to use.
 type Queue[T any] struct {
-	items, late   []*Item[T]
+	items, late   fifo[Item[T]]
 	steppedAside  []*Item[T]
 	queued, aside int
 	threads       map[int32]*thread[T]
+	spareItems    fifo[Item[T]]
+	spareChains   fifo[shared]
 }
 
 // Empty reports whether the next thing can bypass the queue.
-func (q *Queue[T]) Empty() bool { return len(q.items)+len(q.late) == 0 }
+func (q *Queue[T]) Empty() bool { return q.items.len()+q.late.len() == 0 }
 
 func (q *Queue[T]) thread(tid int32) *thread[T] {
 	t := q.threads[tid]
@@ -57,21 +72,36 @@ func (q *Queue[T]) thread(tid int32) *thread[T] {
 
 // Push adds a value of size bytes. If chain ends in a cookie, it waits for the rest of that chain.
 func (q *Queue[T]) Push(v T, size int, tid int32, chain records.Callchain) {
-	item := &Item[T]{Value: v, size: size + itemCost}
+	item := q.spareItems.popOrNew()
+	*item = Item[T]{Value: v, size: size + itemCost}
 	if cookie, ok := chain.Cookie(); ok {
 		if t := q.thread(tid); t.last != nil && t.cookie == cookie {
-			item.User = t.last
+			item.use(t.last)
 		} else {
 			item.cookie, item.waiting, t.waiting = cookie, true, append(t.waiting, item)
 		}
 	}
-	q.items, q.queued = append(q.items, item), q.queued+item.size
+	q.items.push(item)
+	q.queued += item.size
+}
+
+// Waiting yields the values that a call of Resolve with the same tid and cookie would complete.
+func (q *Queue[T]) Waiting(tid int32, cookie uint64) iter.Seq[*T] {
+	return func(yield func(*T) bool) {
+		for _, item := range q.thread(tid).waiting {
+			if item.waiting && item.cookie == cookie && !yield(&item.Value) {
+				return
+			}
+		}
+	}
 }
 
 // Resolve takes a thread's deferred chain. The thread is back in user mode, so no older cookie will be answered.
 func (q *Queue[T]) Resolve(tid int32, cookie uint64, chain records.Callchain) {
 	t := q.thread(tid)
-	t.cookie, t.last = cookie, append(records.Callchain{}, chain...)
+	q.drop(t.last)
+	t.cookie, t.last = cookie, q.spareChains.popOrNew()
+	t.last.ips, t.last.users = append(t.last.ips[:0], chain...), 1
 	q.release(t)
 }
 
@@ -79,30 +109,51 @@ func (q *Queue[T]) Resolve(tid int32, cookie uint64, chain records.Callchain) {
 func (q *Queue[T]) Exit(tid int32) {
 	if t := q.threads[tid]; t != nil {
 		q.release(t)
+		q.drop(t.last)
 		delete(q.threads, tid)
 	}
 }
 
 func (q *Queue[T]) release(t *thread[T]) {
 	for _, item := range t.waiting {
-		if item.waiting && item.cookie == t.cookie {
-			item.User = t.last
+		if item.waiting && t.last != nil && item.cookie == t.cookie {
+			item.use(t.last)
 		}
 		q.stopWaiting(item)
 	}
-	t.waiting = nil
+	clear(t.waiting)
+	t.waiting = t.waiting[:0]
+}
+
+func (q *Queue[T]) drop(c *shared) {
+	if c == nil {
+		return
+	}
+	if c.users--; c.users == 0 {
+		q.spareChains.push(c)
+	}
+}
+
+// Recycle takes back an item from Pop that the caller is done with, which saves allocations.
+func (q *Queue[T]) Recycle(item *Item[T]) {
+	q.drop(item.shared)
+	if !item.aside { // otherwise a list may still point to it
+		*item = Item[T]{}
+		q.spareItems.push(item)
+	}
 }
 
 func (q *Queue[T]) stopWaiting(item *Item[T]) {
 	if item.waiting && item.aside {
-		q.late, q.aside = append(q.late, item), q.aside-item.size
+		q.late.push(item)
+		q.aside -= item.size
 	}
 	item.waiting = false
 }
 
 // Drain stops all waiting, at the end of the input.
 func (q *Queue[T]) Drain() {
-	for _, item := range slices.Concat(q.steppedAside, q.items) {
+	for _, item := range slices.Concat(q.steppedAside, q.items.all()) {
 		q.stopWaiting(item)
 	}
 	q.steppedAside, q.threads = nil, nil
@@ -110,13 +161,13 @@ func (q *Queue[T]) Drain() {
 
 // Pop returns the next item that waits for nothing, or nil.
 func (q *Queue[T]) Pop() *Item[T] {
-	if len(q.late) > 0 {
-		return shift(&q.late)
+	if q.late.len() > 0 {
+		return q.late.pop()
 	}
-	for len(q.items) > 0 && (!q.items[0].waiting || q.queued > maxQueued) {
-		item := shift(&q.items)
+	for q.items.len() > 0 && (!q.items.all()[0].waiting || q.queued > maxQueued) {
+		item := q.items.pop()
 		if q.queued -= item.size; !item.waiting || q.aside > maxAside {
-			item.waiting = false
+			item.waiting, item.aside = false, item.waiting
 			return item
 		}
 		if len(q.steppedAside) == cap(q.steppedAside) {
@@ -126,12 +177,6 @@ func (q *Queue[T]) Pop() *Item[T] {
 		item.aside, q.aside, q.steppedAside = true, q.aside+item.size, append(q.steppedAside, item)
 	}
 	return nil
-}
-
-func shift[T any](s *[]*T) *T {
-	first := (*s)[0]
-	(*s)[0], *s = nil, (*s)[1:]
-	return first
 }
 
 // Join replaces the cookie at the end of chain by user, which may be empty.

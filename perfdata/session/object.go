@@ -2,9 +2,11 @@ package session
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/hex"
 	"fmt"
 	"math"
+	"path"
 	"strings"
 
 	"github.com/goperfdata/go-perfdata/records"
@@ -27,7 +29,10 @@ const (
 type Object struct {
 	Kind ObjectKind
 	// Name is the path, or what perf shows in its place, such as "[kernel.kallsyms]".
+	// A module has a name like "[ext4]", unless the header lists its build id.
 	Name string
+	// Path differs from Name only for a module: it is what the map record gave.
+	Path string
 	// BuildID is in hex, or empty. An old recording pads a short one with zeros.
 	BuildID string
 	// For the kernel: a symbol, such as _text, and its address in the recorded boot, or 0 if that was hidden.
@@ -45,26 +50,50 @@ const (
 type objects struct {
 	byKey    map[string]*Object // the name, then a NUL and the id if its map record had one
 	buildIDs map[string]string  // by name, from the header and from BUILD_ID records
+	kernel   *Object
 	key      []byte
 }
 
 func (o *objects) get(kind ObjectKind, name, buildID []byte) *Object {
+	if !defined(buildID) {
+		buildID = nil
+	}
 	if o.key = append(o.key[:0], name...); len(buildID) > 0 {
 		o.key = append(append(o.key, 0), buildID...)
 	}
 	obj := o.byKey[string(o.key)]
 	if obj == nil || obj.Kind != kind {
 		obj = &Object{Kind: kind, Name: string(name), BuildID: hex.EncodeToString(buildID)}
-		if obj.BuildID == "" {
-			obj.BuildID = o.buildIDs[obj.Name]
+		obj.Path = obj.Name
+		listed := o.buildIDs[obj.Path]
+		if obj.BuildID = cmp.Or(obj.BuildID, listed); kind == ObjectModule && listed == "" {
+			obj.Name = moduleName(obj.Path)
 		}
 		o.byKey[string(o.key)] = obj
 	}
 	return obj
 }
 
+// defined reports whether a build id is one. Producers write zeros for a file that has none.
+func defined(id []byte) bool { return len(bytes.Trim(id, "\x00")) > 0 }
+
+// moduleName turns a path like /lib/modules/snd-pcm.ko.xz into [snd_pcm].
+func moduleName(file string) string {
+	name := path.Base(file)
+	if at := strings.LastIndex(name, ".ko"); at > 0 && name[0] != '[' {
+		name = "[" + name[:at] + "]"
+	}
+	return strings.ReplaceAll(name, "-", "_")
+}
+
 // setBuildID takes an id from the header or from a record, which follows the map that it is for.
-func (o *objects) setBuildID(name string, id []byte) {
+func (o *objects) setBuildID(misc records.Misc, name string, id []byte) {
+	if !defined(id) {
+		return
+	}
+	if misc.Mode() == records.ModeKernel && strings.HasPrefix(path.Base(name), "vmlinux") {
+		name = kernelName // perf lists the image under its path if it found one
+	}
 	o.buildIDs[name] = hex.EncodeToString(id)
 	if obj := o.byKey[name]; obj != nil && obj.BuildID == "" {
 		obj.BuildID = o.buildIDs[name]
@@ -112,7 +141,9 @@ func (o *objects) kernelMap(m *records.Mmap2) *Map {
 		obj := *o.get(ObjectKernel, m.Filename[:len(name)+1], m.BuildID)
 		obj.RefSymbol, obj.RefAddress = string(symbol), m.Pgoff
 		out.Object = &obj
-		o.byKey[obj.Name] = out.Object
+		if o.byKey[obj.Name] = out.Object; obj.Name == kernelName {
+			o.kernel = out.Object
+		}
 		if m.Addr == 0 && m.Len == 0 { // kptr_restrict hid the range
 			out.End = math.MaxUint64
 		}

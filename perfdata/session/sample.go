@@ -1,6 +1,8 @@
 package session
 
 import (
+	"cmp"
+
 	"github.com/goperfdata/go-perfdata/records"
 	"github.com/goperfdata/go-perfdata/records/arch"
 	"github.com/goperfdata/go-perfdata/records/spe"
@@ -45,22 +47,30 @@ func (f Frame) Kernel() bool {
 
 // IP returns the frame of the sampled instruction.
 func (s *Sample) IP() Frame {
-	mode := s.Record.Misc.Mode()
-	return Frame{Address: s.Record.IP, Map: s.Maps.Find(mode, s.Record.IP), Mode: mode}
+	f := Frame{Address: s.Record.IP, Mode: s.Record.Misc.Mode()}
+	f.find(s.Maps)
+	return f
+}
+
+// find leaves an address of unknown mode without a map, as perf does: it may be of any address space.
+func (f *Frame) find(maps Maps) {
+	if f.Mode != 0 {
+		f.Map = maps.Find(f.Mode, f.Address)
+	}
 }
 
 // AppendStack appends the frames of the sample to dst, innermost first.
 // Without a callchain, that is the frame of [Sample.IP] alone.
 func (s *Sample) AppendStack(dst []Frame) []Frame {
 	start := len(dst)
-	f := Frame{Mode: s.Record.Misc.Mode()}
+	f := Frame{Mode: cmp.Or(s.Record.Misc.Mode(), records.ModeUser)}
 	for _, pc := range s.Callchain {
 		if context := records.Context(pc); context >= records.ContextMax {
 			f = Frame{Mode: context.Mode()}
 			continue
 		}
 		if f.Address = pc; f.Map == nil || pc < f.Map.Start || pc >= f.Map.End {
-			f.Map = s.Maps.Find(f.Mode, pc)
+			f.find(s.Maps)
 		}
 		dst = append(dst, f)
 		f.Return = true

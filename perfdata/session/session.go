@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 
 	"github.com/goperfdata/go-perfdata/features"
@@ -45,7 +44,9 @@ type Session struct {
 	sample  Sample
 	tracker counters.Tracker
 	deltas  []counters.Delta // the members of the current sample that are still to come
-	queue   deferred.Queue[held]
+	queue   deferred.Queue[*held]
+	resumed *held // the current sample borrows from it
+	spare   []*held
 
 	pending, ended bool // the reader's record has not been handled; the reader has no more
 	kallsyms       string
@@ -57,7 +58,7 @@ type Session struct {
 
 // A held sample waits for a deferred callchain, its own or an earlier sample's.
 type held struct {
-	rec    *records.Record
+	rec    records.Record
 	sample Sample
 	deltas []counters.Delta
 }
@@ -76,7 +77,7 @@ func FromReader(r *perfdata.Reader, opts *Options) *Session {
 	s := &Session{reader: r, opts: *cmp.Or(opts, &Options{}), events: meta.Events, arch: Arch(meta), machine: newMachine()}
 	s.trace = newTrace(s)
 	for _, e := range meta.Features.BuildIDs() {
-		s.machine.objects.setBuildID(e.Filename, e.BuildID)
+		s.machine.objects.setBuildID(e.Misc, e.Filename, e.BuildID)
 	}
 	if mask, err := strconv.ParseUint(meta.Features.MetaInfo("arm64_pac_mask"), 0, 64); err == nil {
 		s.opts.PointerAuthMask = cmp.Or(s.opts.PointerAuthMask, mask)
@@ -101,7 +102,7 @@ func (s *Session) Arch() arch.Arch { return s.arch }
 func (s *Session) Meta() perfdata.Meta { return s.reader.Meta() }
 
 // Kernel returns the image of the host's kernel, or nil if no record so far has mapped it.
-func (s *Session) Kernel() *Object { return s.machine.objects.byKey[kernelName] }
+func (s *Session) Kernel() *Object { return s.machine.objects.kernel }
 
 // Kallsyms returns the copy of /proc/kallsyms that simpleperf puts ahead of its samples, or "".
 func (s *Session) Kallsyms() string { return s.kallsyms }
@@ -169,6 +170,12 @@ func (s *Session) handle(rec *records.Record) bool {
 			s.machine.remove(b.TID)
 		}
 	case *records.CallchainDeferred:
+		// The user part is unwound on the way out of the kernel. After an exec, it is the new program's.
+		for h := range s.queue.Waiting(b.SampleID.TID, b.Cookie) {
+			out := &(*h).sample
+			t := s.machine.thread(out.PID, out.TID)
+			out.Comm, out.Maps.user = t.comm, t.process.maps
+		}
 		s.queue.Resolve(b.SampleID.TID, b.Cookie, b.IPs)
 	case *records.SimpleperfKernelSymbol:
 		s.kallsyms = string(b.Kallsyms)
@@ -222,7 +229,7 @@ func (s *Session) begin(rec *records.Record) bool {
 		s.deltas = s.tracker.Deltas(s.schema, s.events, raw)
 	}
 	if _, waits := raw.Callchain.Cookie(); waits || !s.queue.Empty() {
-		s.queue.Push(held{rec.Clone(), *out, slices.Clone(s.deltas)}, len(rec.Bytes), raw.TID, raw.Callchain)
+		s.queue.Push(s.hold(rec), len(rec.Bytes), raw.TID, raw.Callchain)
 		s.deltas = nil
 		return false
 	}
@@ -230,10 +237,29 @@ func (s *Session) begin(rec *records.Record) bool {
 	return len(s.deltas) == 0
 }
 
-func (s *Session) resume(item *deferred.Item[held]) bool {
-	s.decode(item.Value.rec) // it decoded before
+// hold copies the current sample and its record.
+func (s *Session) hold(rec *records.Record) *held {
+	if len(s.spare) == 0 {
+		s.spare = append(s.spare, new(held))
+	}
+	h := s.spare[len(s.spare)-1]
+	s.spare = s.spare[:len(s.spare)-1]
+	bytes := append(h.rec.Bytes[:0], rec.Bytes...)
+	h.rec, h.sample, h.deltas = *rec, s.sample, append(h.deltas[:0], s.deltas...)
+	h.rec.Bytes = bytes
+	return h
+}
+
+func (s *Session) resume(item *deferred.Item[*held]) bool {
+	const maxSpare = 256 // each may grow to the size of the largest record
+	if s.resumed != nil && len(s.spare) < maxSpare {
+		s.spare = append(s.spare, s.resumed)
+	}
+	s.resumed = item.Value
+	s.decode(&item.Value.rec) // it decoded before
 	s.sample, s.deltas = item.Value.sample, item.Value.deltas
 	s.chain = deferred.Join(append(s.chain[:0], s.raw.Callchain...), item.User)
+	s.queue.Recycle(item)
 	s.complete(s.chain)
 	return len(s.deltas) == 0
 }
@@ -275,7 +301,7 @@ func (s *Session) Err() error {
 
 // Close ends the session and closes its reader, but not a file given to [New].
 func (s *Session) Close() error {
-	s.ended, s.pending, s.deltas, s.queue = true, false, nil, deferred.Queue[held]{}
+	s.ended, s.pending, s.deltas, s.queue = true, false, nil, deferred.Queue[*held]{}
 	s.trace.close()
 	return s.reader.Close()
 }

@@ -41,6 +41,7 @@ type trace struct {
 	heads   heads
 
 	ahead    *perfdata.Reader
+	piece    records.Auxtrace
 	earliest []uint64 // for each piece not yet read, the earliest timestamp in it and in all after it
 
 	current    map[int32]int32 // the thread on each CPU
@@ -170,7 +171,7 @@ func (t *trace) advance(st *stream) bool {
 
 // next makes the session's sample of the earliest SPE record, if that is no later than limit.
 func (t *trace) next(limit uint64) bool {
-	for piece := new(records.Auxtrace); len(t.earliest) > 0; t.earliest = t.earliest[1:] {
+	for piece := &t.piece; len(t.earliest) > 0; t.earliest = t.earliest[1:] {
 		first := t.nanoseconds(t.earliest[0])
 		if first > limit || len(t.heads) > 0 && (first > t.heads[0].time || first == untimed) {
 			break

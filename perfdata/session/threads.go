@@ -166,6 +166,6 @@ func (m *machine) apply(body records.Body) {
 	case *records.Ksymbol:
 		m.ksymbol(b)
 	case *records.BuildID:
-		m.objects.setBuildID(string(b.Filename), b.BuildID)
+		m.objects.setBuildID(b.Misc, string(b.Filename), b.BuildID)
 	}
 }

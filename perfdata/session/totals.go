@@ -59,7 +59,7 @@ func (s *Session) Totals() []Total {
 // addRead counts only the value of the record's own event, since each member of a group gets a record.
 func (s *Session) addRead(r *records.Read) {
 	own := r.SampleID.Event
-	if own >= len(s.events) {
+	if own < 0 || own >= len(s.events) {
 		return
 	}
 	for i, v := range r.Counts.Values {

@@ -56,7 +56,7 @@ func (z *Symbolizer) loadBinary(obj *session.Object, paths []string) (*binary, e
 	b.debugOnly = err != nil
 	if id := cmp.Or(b.buildID, obj.BuildID); !b.hasSymtab || b.lines && b.dwarf == nil {
 		crc := b.debugCRC
-		debugErr := b.readFirst(z.debugPaths(obj.Name, id, b.debugLink), func(found string, r io.ReaderAt) bool {
+		debugErr := b.readFirst(z.debugPaths(obj.Path, id, b.debugLink), func(found string, r io.ReaderAt) bool {
 			if id != "" {
 				return sameBuildID(id, found) || id == found
 			}
@@ -231,6 +231,9 @@ func (b *binary) locate(addr uint64, returnAddress bool) []Location {
 		addr-- // the line is that of the call
 	}
 	outer := b.symbols.locate(addr)
+	if outer != nil && returnAddress {
+		outer[0].Offset++
+	}
 	var calls []Location
 	_ = survive(func() error { // broken debug information costs only the lines
 		if calls = b.dwarf.lookup(addr); calls == nil {

@@ -23,12 +23,15 @@ func newEmbedded(file *features.EmbeddedFile) *embedded {
 	return e
 }
 
+// isJIT recognizes simpleperf's name for all generated code, whose symbols have run-time addresses.
+func isJIT(name string) bool { return strings.HasPrefix(name, "[JIT ") }
+
 func (e *embedded) lookup(f session.Frame) []Location {
 	addr, file := f.Address, e.file
 	switch {
 	case file.Kind == features.FileDEX:
 		addr = f.Map.FileOffset(addr)
-	case strings.HasPrefix(file.Path, "[JIT "): // its symbols have run-time addresses
+	case isJIT(file.Path):
 	case (file.Kind == features.FileELF || file.Kind == features.FileModule) && file.HasOffset && file.Offset != 1<<64-1:
 		addr = f.Map.FileOffset(addr) - file.Offset + file.MinVaddr
 	case file.Kind == features.FileELF:

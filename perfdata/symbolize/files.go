@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 )
@@ -65,6 +66,21 @@ func readRegular(name string) (string, error) {
 	return b.String(), err
 }
 
+// plainText removes a byte-order mark, which a file gets on its way through Windows, and undoes UTF-16.
+func plainText(text string) string {
+	low := 0
+	if strings.HasPrefix(text, "\xfe\xff") {
+		low = 1
+	} else if !strings.HasPrefix(text, "\xff\xfe") {
+		return strings.TrimPrefix(text, "\ufeff")
+	}
+	units := make([]uint16, 0, len(text)/2)
+	for i := 2; i+1 < len(text); i += 2 {
+		units = append(units, uint16(text[i+low])|uint16(text[i+1-low])<<8)
+	}
+	return string(utf16.Decode(units))
+}
+
 // rooted returns where a path of the recorded machine is here. It cannot lead out of Symfs.
 func (z *Symbolizer) rooted(name string) string {
 	return filepath.Join(z.opts.Symfs, filepath.FromSlash(path.Clean("/"+name)))
@@ -87,7 +103,7 @@ func byBuildID(root, id, suffix string) []string {
 // binaryPaths lists where the file that was mapped may be.
 func (z *Symbolizer) binaryPaths(obj *session.Object) []string {
 	var paths []string
-	name := strings.TrimSuffix(obj.Name, " (deleted)")
+	name := strings.TrimSuffix(obj.Path, " (deleted)")
 	if strings.HasPrefix(name, "/") {
 		paths = append(paths, z.rooted(name))
 	}
@@ -136,7 +152,7 @@ func (z *Symbolizer) foreign(obj *session.Object) bool {
 	if obj.BuildID != "" || z.opts.Symfs != "" || z.features.OSRelease() == "" {
 		return false
 	}
-	top, _, _ := strings.Cut(strings.TrimPrefix(obj.Name, "/"), "/")
+	top, _, _ := strings.Cut(strings.TrimPrefix(obj.Path, "/"), "/")
 	return (top == "usr" || top == "bin" || top == "sbin" || strings.HasPrefix(top, "lib")) && !z.sameKernel()
 }
 

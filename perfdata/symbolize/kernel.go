@@ -32,7 +32,7 @@ func (k *kernel) lookup(f session.Frame) []Location {
 // parseKallsyms reads lines of "address type name [module]". It returns the address of ref too.
 func parseKallsyms(text, ref string) (t table, refAddress uint64) {
 	t = make(table, 0, strings.Count(text, "\n")+1)
-	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
+	for line := range strings.Lines(plainText(text)) {
 		hex, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
 		addr, err := strconv.ParseUint(hex, 16, 64)
 		if err != nil || addr == 0 || len(rest) < 3 {

@@ -22,7 +22,7 @@ func (z *Symbolizer) loadPerfMap(name string) (perfMap, error) {
 	var t table
 	seen := map[uint64]bool{}
 	// A later line for the same address describes newer code.
-	for _, line := range slices.Backward(strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n")) {
+	for _, line := range slices.Backward(strings.Split(plainText(text), "\n")) {
 		start, rest, ok1 := cutHex(line)
 		size, name, ok2 := cutHex(rest)
 		if ok1 && ok2 && size > 0 && name != "" && !seen[start] {

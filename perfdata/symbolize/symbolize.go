@@ -105,6 +105,9 @@ func (z *Symbolizer) Lookup(f session.Frame) []Location {
 		return nil
 	}
 	key := cacheKey{f.Map.Object, f.Map.FileOffset(f.Address), f.Return && z.opts.Lines}
+	if isJIT(key.object.Name) {
+		key.offset = f.Address
+	}
 	locations, ok := z.cache[key]
 	if ok {
 		return locations
@@ -119,10 +122,8 @@ func (z *Symbolizer) Lookup(f session.Frame) []Location {
 	}
 	for i := range locations {
 		l := &locations[i]
-		if l.Function = cmp.Or(l.Function, l.Linkage); !z.opts.Mangled && strings.HasPrefix(l.Linkage, "_") {
-			if name, err := demangle.ToString(l.Linkage, demangle.NoParams, demangle.MaxLength(16)); err == nil {
-				l.Function = name
-			}
+		if l.Function = cmp.Or(l.Function, l.Linkage); !z.opts.Mangled {
+			l.Function = cmp.Or(demangled(l.Linkage), l.Function)
 		}
 	}
 	const maxCached = 1 << 18
@@ -133,11 +134,28 @@ func (z *Symbolizer) Lookup(f session.Frame) []Location {
 	return locations
 }
 
+// demangled returns a C++ or Rust name as perf 7.3 prints it, or "" for any other.
+func demangled(linkage string) (name string) {
+	if !strings.HasPrefix(linkage, "_Z") && !strings.HasPrefix(linkage, "_R") {
+		return ""
+	}
+	const maxLengthLog2 = 16
+	mangled, _, _ := strings.Cut(linkage, "@") // what follows is "plt" or a version
+	_ = survive(func() error {
+		plain, err := demangle.ToString(mangled, demangle.MaxLength(maxLengthLog2))
+		if err == nil {
+			name = plain + linkage[len(mangled):]
+		}
+		return err
+	})
+	return name
+}
+
 func (z *Symbolizer) load(m *session.Map) module {
 	obj := m.Object
 	var found module
 	var err error
-	if file := z.embedded[obj.Name]; file != nil && len(file.Symbols) > 0 {
+	if file := z.embedded[obj.Path]; file != nil && len(file.Symbols) > 0 {
 		return newEmbedded(file)
 	}
 	switch obj.Kind {

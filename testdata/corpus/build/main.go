@@ -138,4 +138,8 @@ func main() {
 		}
 		fmt.Printf("%s\t%s\n", name, f.exercises)
 	}
+	if err := writeSPE("built-spe.data"); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("built-spe.data\tArm SPE trace of two CPUs: 6 operations, one thread without a known process, no SAMPLE record")
 }

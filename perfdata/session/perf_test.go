@@ -1,6 +1,7 @@
 package session_test
 
 import (
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -8,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/goperfdata/go-perfdata/internal/testenv"
+	"github.com/goperfdata/go-perfdata/perfdata"
+	"github.com/goperfdata/go-perfdata/records"
 )
 
 func TestFreshRecordingsEqualPerfScript(t *testing.T) {
@@ -54,8 +57,26 @@ func TestFreshRecordingsEqualPerfScript(t *testing.T) {
 			}) {
 				t.Errorf("no frame of %d samples is in %s", len(own), c.symbol)
 			}
-			compare(t, own, perf, c.differences...)
+			compare(t, own, perf, append(c.differences, cookiesAreNotFrames(f))...)
 		})
+	}
+}
+
+// perf prints the cookie as a frame when a sample comes after its deferred chain, or has none.
+func cookiesAreNotFrames(f *perfdata.File) difference {
+	cookies := map[string]bool{}
+	for rec, err := range f.Records(perfdata.FileOrder).All() {
+		var s records.Sample
+		if err == nil && rec.Type() == records.TypeSample && s.Decode(rec) == nil {
+			if cookie, ok := s.Callchain.Cookie(); ok {
+				cookies[fmt.Sprintf("%x", cookie)] = true
+			}
+		}
+	}
+	return func(own, perf *row) {
+		if n := len(perf.stack) - 1; cookies[perf.outermost] {
+			own.stack, perf.stack = own.stack[:min(n, len(own.stack))], perf.stack[:n]
+		}
 	}
 }
 

@@ -23,11 +23,12 @@ type row struct {
 	comm, task, time, period, event, ip string
 	at                                  place
 	stack                               []place
+	outermost                           string // the address that perf prints for the last frame
 }
 
 var (
 	headLine  = regexp.MustCompile(`^ *(.*?) +(-?\d+/-?\d+) +(?:(\d+\.\d{9}): +)?(?:(\d+) +)?(\S.*?): *(?: ([0-9a-f]+) (.*?) \(([/\[].*|[^()]*)\))?$`)
-	frameLine = regexp.MustCompile(`^\t *[0-9a-f]+ (.*?) \(([/\[].*|[^()]*)\)$`)
+	frameLine = regexp.MustCompile(`^\t *([0-9a-f]+) (.*?) \(([/\[].*|[^()]*)\)$`)
 )
 
 // common returns the sample fields that all events have, since perf refuses to print any other.
@@ -63,7 +64,7 @@ func perfRows(t *testing.T, version, path string, events []header.Event) (rows [
 	i := -1
 	for line := range strings.SplitSeq(testenv.Output(t, testenv.Perf(t, version, args...)), "\n") {
 		if m := frameLine.FindStringSubmatch(line); m != nil {
-			rows[i].stack = append(rows[i].stack, place{m[1], m[2]})
+			rows[i].stack, rows[i].outermost = append(rows[i].stack, place{m[2], m[3]}), m[1]
 		} else if line != "" {
 			i++
 		}

@@ -16,8 +16,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ianlancetaylor/demangle"
-
 	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 )
@@ -132,23 +130,6 @@ func (z *Symbolizer) Lookup(f session.Frame) []Location {
 	}
 	z.cache[key] = locations
 	return locations
-}
-
-// demangled returns a C++ or Rust name as perf 7.3 prints it, or "" for any other.
-func demangled(linkage string) (name string) {
-	if !strings.HasPrefix(linkage, "_Z") && !strings.HasPrefix(linkage, "_R") {
-		return ""
-	}
-	const maxLengthLog2 = 16
-	mangled, _, _ := strings.Cut(linkage, "@") // what follows is "plt" or a version
-	_ = survive(func() error {
-		plain, err := demangle.ToString(mangled, demangle.MaxLength(maxLengthLog2))
-		if err == nil {
-			name = plain + linkage[len(mangled):]
-		}
-		return err
-	})
-	return name
 }
 
 func (z *Symbolizer) load(m *session.Map) module {

@@ -91,7 +91,9 @@ func TestDemangling(t *testing.T) {
 		"_ZdlPv@plt":           "operator delete(void*)@plt",
 		"_ZN4core3ptr13drop_in_place17h0123456789abcdefE": "core::ptr::drop_in_place",
 		"_RNvNtCs1234_7mycrate3foo3bar":                   "mycrate::foo::bar",
-		"_Znot_mangled":                                   "_Znot_mangled",
+		"_ZN4sse213_mm_set1_epi817h0123456789abcdefE":     "sse2::_mm_set1_epi8",
+		"_ZN10_$LT$T$GT$3get17h0123456789abcdefE":         "<T>::get",
+		"_Znot_mangled": "_Znot_mangled",
 	} {
 		symbol := &records.Ksymbol{Addr: kernelText, Len: 1, Name: []byte(mangled)}
 		resolve(symbolize.Options{}, "", symbol).expect(t, kernelText, want)

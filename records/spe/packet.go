@@ -4,6 +4,8 @@
 // [Record] for each sampled operation. Package perfdata/session does that and
 // merges the result with the other samples. To build a fixture without the
 // hardware, use [Record.Append] and [Info.Record].
+//
+// The package is checked against perf's decoding of built files, not against a recording from real hardware.
 package spe
 
 import (

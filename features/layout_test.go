@@ -2,7 +2,6 @@ package features_test
 
 import (
 	"bytes"
-	"errors"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -154,8 +153,8 @@ func TestEveryFeatureMatchesItsLayout(t *testing.T) {
 			}
 			err = s.Reencode(c.id, 1-order)
 			if !c.id.Known() {
-				if !errors.Is(err, errors.ErrUnsupported) {
-					t.Errorf("swapping an unknown feature: %v", err)
+				if err != nil || !bytes.Equal(stored(s, c.id), data) {
+					t.Errorf("an unknown feature changed in the other order: %x, %v", stored(s, c.id), err)
 				}
 			} else if want := w.Bytes(1-order, c.bytes); err != nil || !bytes.Equal(stored(s, c.id), want) {
 				t.Errorf("swapped is %x, %v; want %x", stored(s, c.id), err, want)

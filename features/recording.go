@@ -16,12 +16,27 @@ func (*TracingData) ID() ID { return IDTracingData }
 func (f *TracingData) layout(c *codec) { c.Rest("data", &f.Data) }
 
 // Cmdline is the command line of the recorder (HEADER_CMDLINE).
-type Cmdline struct{ Args []string }
+type Cmdline struct {
+	// Joined selects hiperf's form: one string, which is the only element of Args.
+	Joined bool
+	Args   []string
+}
 
 // ID returns [IDCmdline].
 func (*Cmdline) ID() ID { return IDCmdline }
 
-func (f *Cmdline) layout(c *codec) { c.Strs("cmdline", &f.Args) }
+func (f *Cmdline) layout(c *codec) {
+	// A list cannot have as many entries as bytes.
+	left := c.Left()
+	if !c.Variant("joined", &f.Joined, len(left) > 4 && wire.Load(left[:4], c.Big()) == uint64(len(left)-4)) {
+		c.Strs("cmdline", &f.Args)
+		return
+	}
+	for i := range wire.List(&c.Codec, "cmdline", &f.Args, 1, 4) {
+		c.Str("cmdline", &f.Args[i])
+	}
+	c.EndList()
+}
 
 // BranchStack says by its presence that branches were sampled (HEADER_BRANCH_STACK).
 type BranchStack struct{}

@@ -98,16 +98,12 @@ func (s *Set) Patch(f Feature) error {
 
 // Reencode decodes a feature and stores it again in canonical form and in the
 // given byte order. Bytes after the known fields, which a later perf may add,
-// are kept. Where such bytes or an unknown feature would have to change their
-// order, the error wraps [errors.ErrUnsupported].
+// are kept as they are, and so is the content of an unknown feature.
 func (s *Set) Reencode(id ID, order header.ByteOrder) error {
 	f := newFeature(id)
 	extra, err := s.decode(f, nil)
 	if err != nil {
 		return err
-	}
-	if old, _ := s.Section(id); old.ByteOrder != order && (len(extra) > 0 || !id.Known() && len(old.Data) > 0) {
-		return &header.FormatError{Pos: old.Pos, Field: id.String(), Err: fmt.Errorf("%w: cannot swap bytes of unknown meaning", errors.ErrUnsupported)}
 	}
 	return s.encode(f, order, nil, extra)
 }

@@ -60,8 +60,9 @@ func TestFieldsOfALaterPerfAreKept(t *testing.T) {
 	if err := s.Reencode(10, header.LittleEndian); err != nil || !bytes.Equal(stored(s, 10), want) {
 		t.Errorf("got %x, %v", stored(s, 10), err)
 	}
-	if err := s.Reencode(10, header.BigEndian); !errors.Is(err, errors.ErrUnsupported) {
-		t.Errorf("swapping: %v", err)
+	want = append(w.Bytes(header.BigEndian, 1), want[8:]...)
+	if err := s.Reencode(10, header.BigEndian); err != nil || !bytes.Equal(stored(s, 10), want) {
+		t.Errorf("swapped to %x, %v", stored(s, 10), err)
 	}
 }
 

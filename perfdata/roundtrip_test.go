@@ -216,10 +216,6 @@ func TestRecordsAndFeaturesSurviveDecodingAndEncoding(t *testing.T) {
 	eachRecording(t, func(t *testing.T, rec testenv.Recording) {
 		f := open(t, rec.Path)
 		errs := append(checkRecords(t, f.Records(perfdata.FileOrder)), checkFeatures(t, f.Meta())...)
-		// hiperf stores its command line as one string, not as a list.
-		errs = slices.DeleteFunc(errs, func(err error) bool {
-			return strings.HasPrefix(rec.Name, "hiperf/") && strings.Contains(err.Error(), "CMDLINE")
-		})
 		if len(errs) > 0 {
 			t.Errorf("%d do not decode; the first: %v", len(errs), errs[0])
 		}

@@ -81,9 +81,6 @@ func checkLaws(t failer, rec *r.Record, sound bool) {
 	if got, err := s.Patch(nil, rec, body); err != nil || !bytes.Equal(got, rec.Bytes) || bytes.Contains(text, []byte(`"undecoded":`)) {
 		t.Fatalf("%x: patched to %x, %v; text %s", rec.Bytes, got, err, text)
 	}
-	if m, ok := body.(*r.BPFEvent); ok && len(m.Extra) > 0 {
-		return // nothing tells bytes before this type's trailer from junk after it
-	}
 	canonical, err := s.Append(nil, body)
 	if err != nil && len(rec.Bytes) > r.MaxSize-24 && !sound {
 		return // no room for the padding

@@ -40,7 +40,6 @@ type BPFEvent struct {
 	Flags    uint16
 	ID       uint32
 	Tag      [8]byte
-	Extra    []byte // only if no known trailer follows Tag; leave it empty in a new record
 	SampleID SampleID
 }
 
@@ -60,7 +59,7 @@ func (m *BPFEvent) layout(c *codec) {
 	c.U16("flags", &m.Flags)
 	c.U32("id", &m.ID)
 	c.Array("tag", m.Tag[:])
-	c.extra(&m.Extra)
+	c.Pad("padding", 8)
 	c.trailer(&m.SampleID)
 }
 

@@ -105,8 +105,7 @@ func (s *Sample) layoutFixed(c *codec, l *eventLayout) {
 	}
 	c.defaultMode(&s.Misc, s.IP)
 	if l.has(header.SampleTID) {
-		c.I32("pid", &s.PID)
-		c.I32("tid", &s.TID)
+		c.task(&s.PID, &s.TID)
 	}
 	if l.has(header.SampleTime) {
 		c.U64("time", &s.Time)

@@ -5,6 +5,9 @@ import "github.com/goperfdata/go-perfdata/internal/wire"
 func (c *codec) task(pid, tid *int32) {
 	c.I32("pid", pid)
 	c.I32("tid", tid)
+	if c.Parsing() && !c.Has("tid") {
+		*tid = *pid
+	}
 }
 
 // A Comm names a thread (PERF_RECORD_COMM).

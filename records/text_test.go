@@ -14,7 +14,7 @@ func TestAssembleFillsInWhatWasLeftOut(t *testing.T) {
 	for text, want := range map[string][]byte{
 		`{"type":"sample","ip":"0xffff000000000000"}`:            w.Record(0, 9, 1, 0, uint64(0xffff<<48)),
 		`{"type":"9","event":1,"stack_user":{"data":"6162"}}`:    w.Record(0, 9, 2, 6, 8, w.Chars("ab", 8), 2),
-		` {"sample_id":{"event":1}, "pid":-1, "type":"COMM"} `:   w.Record(0, 3, 0, u32(-1), u32(0), 0, 6),
+		` {"sample_id":{"event":1}, "pid":-1, "type":"COMM"} `:   w.Record(0, 3, 0, u32(-1), u32(-1), 0, 6),
 		`{"type":"MMAP2","build_id":"61","filename":"\u0041\""}`: w.Record(0, 10, 2|1<<14, w.Zeros(32), u32(1), w.Chars("a", 20), u32(5), u32(0), w.Chars(`A"`, 8), 0),
 	} {
 		if got, err := s.Assemble(nil, bs(text)); err != nil || !bytes.Equal(got, want) {

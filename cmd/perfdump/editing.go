@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -80,9 +79,9 @@ func (a *app) report(r *edit.Report, out edit.Output) error {
 		a.say(strings.Join(append(r.Notes, r.String()), "\n"))
 		return nil
 	case out.Writer != nil:
-		return json.NewEncoder(os.Stderr).Encode(r)
+		return printJSON(os.Stderr, r)
 	}
-	return json.NewEncoder(a.stdout).Encode(r)
+	return printJSON(a.stdout, r)
 }
 
 // copyThrough edits FILE by the steps.

@@ -52,12 +52,21 @@ func (a *app) open(path string) (f *perfdata.File, err error) {
 
 // withFile runs a job on FILE.
 func (a *app) withFile(path string, job func(*perfdata.File) error) error {
-	f, err := a.open(path)
-	if err != nil {
-		return err
+	return a.withFiles([]string{path}, func(files []*perfdata.File) error { return job(files[0]) })
+}
+
+// withFiles runs a job on several recordings.
+func (a *app) withFiles(paths []string, job func([]*perfdata.File) error) error {
+	files := make([]*perfdata.File, len(paths))
+	for i, path := range paths {
+		f, err := a.open(path)
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		files[i] = f
 	}
-	defer f.Close()
-	return job(f)
+	return job(files)
 }
 
 // withReader runs a job of one pass, which can follow a live stream.

@@ -88,7 +88,8 @@ error, and 2 for wrong usage.`
 	flags.Int64Var(&a.options.MaxQueue, "max-queue", 0, "hold at most `BYTES` to sort by time (default 256 MiB plus 256 times the input)")
 	root.AddCommand(
 		a.infoCommand(), a.statsCommand(), a.recordsCommand(), a.scriptCommand(), a.checkCommand(), a.topCommand(), a.auxCommand(),
-		a.exportCommand(), a.copyCommand(), a.repairCommand(),
+		a.exportCommand(), a.copyCommand(), a.repairCommand(), a.filterCommand(), a.scrubCommand(), a.mergeCommand(),
+		a.diffCommand(), a.disasmCommand(), a.asmCommand(),
 	)
 	return root
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/goperfdata/go-perfdata/internal/atomicfile"
+	"github.com/goperfdata/go-perfdata/internal/wire"
 	"github.com/goperfdata/go-perfdata/writer/edit"
 )
 
@@ -25,7 +26,16 @@ func show[T any](a *app, result T, text func() string) error {
 		_, err := a.stdout.WriteString(text())
 		return err
 	}
-	return json.NewEncoder(a.stdout).Encode(result)
+	return printJSON(a.stdout, result)
+}
+
+// printJSON also escapes the control characters that package json lets through.
+func printJSON[T any](w io.Writer, v T) error {
+	b, err := json.Marshal(v)
+	if err == nil {
+		_, err = w.Write(append(wire.EscapeJSON(b), '\n'))
+	}
+	return err
 }
 
 // choose returns the meaning of a flag's value.

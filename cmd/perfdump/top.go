@@ -1,12 +1,9 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"path"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -47,21 +44,6 @@ func (a *app) topCommand() *cobra.Command {
 	cmd.Flags().StringVar(&byName, "by", "function", "add up by `function`, process or library")
 	cmd.Flags().IntVarP(&limit, "limit", "n", 20, "show `N` rows, or all if it is 0")
 	return cmd
-}
-
-// MarshalJSON also escapes the control characters above 0x7e, which encoding/json passes on to the terminal.
-func (r topResult) MarshalJSON() ([]byte, error) {
-	type plain topResult
-	text, err := json.Marshal(plain(r))
-	var out []byte
-	for _, c := range string(text) {
-		if unicode.IsControl(c) {
-			out = fmt.Appendf(out, `\u%04x`, c)
-		} else {
-			out = utf8.AppendRune(out, c)
-		}
-	}
-	return out, err
 }
 
 func (r topResult) text() string {

@@ -19,6 +19,8 @@ type Verdict struct {
 	Version string   `json:"version"`
 	Refuses bool     `json:"refuses"`
 	Reasons []string `json:"reasons"`
+	// Caveat is set if only some of perf's commands stop.
+	Caveat string `json:"caveat,omitempty"`
 }
 
 // A Judge collects the verdicts on one recording.
@@ -30,9 +32,8 @@ type Judge struct {
 	seen          map[records.Type]bool
 }
 
-func all(*Version) bool       { return true }
-func strict(v *Version) bool  { return v.Strict }
-func lenient(v *Version) bool { return !v.Strict }
+func all(*Version) bool      { return true }
+func strict(v *Version) bool { return v.Strict }
 
 func (j *Judge) refuse(who func(*Version) bool, reason string) {
 	const most = 8
@@ -53,7 +54,11 @@ func NewJudge(f *perfdata.File, layout *perfdata.Layout) *Judge {
 	if f.Schema().Ambiguous() && !meta.Features.Has(features.IDStat) && !j.pipe {
 		j.refuse(all, "the events do not agree on where a record has its id")
 	}
-	j.features(meta.Features, layout)
+	j.features(meta.Features)
+	if slices.ContainsFunc(meta.Events, func(e header.Event) bool { return e.Attr.BranchSampleType&header.BranchCounters != 0 }) &&
+		!meta.Features.Has(features.IDCPUPMUCaps) && !meta.Features.Has(features.IDPMUCaps) {
+		j.refuse(func(v *Version) bool { return v.LastBranch >= header.BranchCounters }, "it crashes on branch counters without the PMU's capabilities")
+	}
 	if j.pipe {
 		return j
 	}
@@ -100,13 +105,10 @@ func (j *Judge) attrs(meta *perfdata.Meta, layout *perfdata.Layout) {
 	}
 }
 
-func (j *Judge) features(set features.Set, layout *perfdata.Layout) {
+func (j *Judge) features(set features.Set) {
 	var cpus features.NrCPUs
 	hasCPUs := set.Get(&cpus) == nil
 	for _, sec := range set.Sections() {
-		if j.pipe || layout.Inline.Has(uint8(sec.ID)) {
-			j.refuse(func(v *Version) bool { return sec.ID > v.LastFeature+1 }, "perf report stops at FEATURE records that are newer than it")
-		}
 		f, err := set.Decode(sec.ID)
 		if sec.ID > features.IDClnSize || sec.ID == features.IDBuildID || sec.ID == features.IDEventDesc {
 			continue
@@ -129,6 +131,10 @@ func (j *Judge) features(set features.Set, layout *perfdata.Layout) {
 			if !hasCPUs {
 				problem = "comes without NRCPUS"
 			}
+		case *features.Cmdline:
+			if f.Joined {
+				problem = "is one string instead of a list"
+			}
 		case *features.BranchStack, *features.Stat:
 		default:
 			if err != nil || len(sec.Data) == 0 {
@@ -150,6 +156,11 @@ func (j *Judge) Stored(rec *records.Record) {
 	}
 	if (t == records.TypeCompressed || t == records.TypeCompressed2) && !j.compression {
 		j.refuse(all, "it has compressed records but no COMPRESSED feature")
+	}
+	for i := range Versions {
+		if t == records.TypeAuxtrace && j.pipe && Versions[i].Name == "6.1" {
+			j.Verdicts[i].Caveat = "only from standard input, as it cannot skip trace data in a stored pipe"
+		}
 	}
 	if t == records.TypeTracingData && !j.pipe {
 		j.refuse(all, "it has a TRACING_DATA record, which only a pipe may have")
@@ -185,8 +196,10 @@ func (j *Judge) Decoded(rec *records.Record, body records.Body, err error) {
 			}
 		}
 	case *records.Feature:
-		if len(b.Data) == 0 && b.FeatID > uint64(features.IDPMUCaps)+1 {
-			j.refuse(lenient, "perf report stops at FEATURE records that are newer than it")
+		for i, v := range Versions {
+			if b.FeatID > uint64(v.LastFeature)+1 { // the next number is its end marker
+				j.Verdicts[i].Caveat = "perf report stops at a FEATURE record that it does not know, while perf script goes on"
+			}
 		}
 	}
 }

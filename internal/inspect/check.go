@@ -157,7 +157,7 @@ func (c *Check) Text() string {
 		if v.Refuses {
 			p.line(fmt.Sprintf("perf %s refuses it: %s", v.Version, strings.Join(v.Reasons, "; ")))
 		} else {
-			p.line(fmt.Sprintf("perf %s reads it", v.Version))
+			p.line(fmt.Sprintf("perf %s reads it", v.Version) + when(v.Caveat != "", ", but "+v.Caveat))
 		}
 	}
 	return p.String()

@@ -171,4 +171,16 @@ func Escape(dst []byte, s string) []byte {
 	return append(dst, s[start:]...)
 }
 
+// EscapeJSON makes compact, valid JSON as safe on a terminal as Quote's strings are.
+func EscapeJSON(text []byte) (out []byte) {
+	for _, r := range string(text) {
+		if unsafeRune(r) {
+			out = fmt.Appendf(out, `\u%04x`, r)
+		} else {
+			out = utf8.AppendRune(out, r)
+		}
+	}
+	return out
+}
+
 func unsafeRune(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }

@@ -31,6 +31,7 @@ func Copy(f *perfdata.File, out Output, opts *Options, steps ...Step) (*Report, 
 			return nil, err
 		}
 		stages = append(stages, more...)
+		j.planned++
 	}
 	if faults := f.Faults(); len(faults) > 0 && !j.damageOK {
 		return nil, errors.Join(faults...)

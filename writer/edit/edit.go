@@ -121,6 +121,8 @@ type job struct {
 	opts     Options
 	pipe     bool // the output is one
 	order    perfdata.Order
+	planned  int  // steps before the one that is being planned
+	widened  bool // samples get an IDENTIFIER that they lacked
 	damageOK bool // the input's damage is noted instead of returned
 
 	report  Report
@@ -132,6 +134,7 @@ func newJob(opts *Options) *job {
 	return &job{opts: *cmp.Or(opts, &Options{}), dropped: map[records.Type]*int64{}, tallies: map[string]int64{}}
 }
 
+// drop counts a record that goes no further. It returns nil, so that a stage can end with it.
 func (j *job) drop(rec *records.Record) error {
 	n := j.dropped[rec.Type()]
 	if n == nil {

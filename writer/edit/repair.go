@@ -56,6 +56,12 @@ func (j *job) mend() ([]stage, error) {
 			}
 		}
 	}
+	var command features.Cmdline
+	if set.Get(&command) == nil && command.Joined {
+		if err := set.Put(&features.Cmdline{Args: strings.Fields(command.Args[0])}); err != nil {
+			return nil, err
+		}
+	}
 	return []stage{&mender{job: j}}, j.standInFormats()
 }
 
@@ -68,6 +74,11 @@ func (j *job) standInFormats() error {
 	data, damaged := tracefmt.FromFeatures(j.meta.Features)
 	if damaged != nil || data.Version == "" {
 		data = &tracefmt.Data{Version: "0.6", ByteOrder: j.meta.ByteOrder, LongSize: 8, PageSize: 4096}
+		// These describe ftrace's own buffer, which a recording does not use. perf only needs them to be there.
+		data.HeaderEvent = "\n"
+		data.HeaderPage = "\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n" +
+			"\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n" +
+			"\tfield: char data;\toffset:16;\tsize:4080;\tsigned:0;\n"
 	}
 	if damaged != nil {
 		j.dropFeature(features.IDTracingData, damaged.Error())

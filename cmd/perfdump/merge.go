@@ -1,0 +1,25 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/goperfdata/go-perfdata/perfdata"
+	"github.com/goperfdata/go-perfdata/writer/edit"
+)
+
+func (a *app) mergeCommand() *cobra.Command {
+	var flags containerFlags
+	cmd := a.command("merge FILE... -o OUT", "Join recordings of one machine and boot into one, in time order",
+		"perfdump merge a.data b.data -o both.data", func(args []string) error {
+			return a.edit(&flags, func(out edit.Output, opts *edit.Options) (report *edit.Report, err error) {
+				err = a.withFiles(args, func(files []*perfdata.File) error {
+					report, err = edit.Merge(files, out, opts)
+					return err
+				})
+				return report, err
+			})
+		})
+	cmd.Args = cobra.MinimumNArgs(1)
+	flags.add(cmd)
+	return cmd
+}

@@ -1,0 +1,89 @@
+//go:build unix
+
+package main
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/testenv"
+	"github.com/goperfdata/go-perfdata/perfdata"
+	"github.com/goperfdata/go-perfdata/records"
+	"github.com/goperfdata/go-perfdata/writer"
+)
+
+// blocked starts perfdump on a recording whose listing is far larger than a pipe holds, and waits for its first output.
+func blocked(t *testing.T) (cmd *exec.Cmd, path string, stdout io.ReadCloser, stderr *bytes.Buffer) {
+	path = filepath.Join(t.TempDir(), "large.data")
+	w, err := writer.Create(path, perfdata.Meta{Events: []header.Event{{Attr: header.Attr{SampleType: header.SampleIP}}}}, nil)
+	for i := 0; i < 100000 && err == nil; i++ {
+		err = w.Write(&records.Sample{})
+	}
+	if err != nil || w.Close() != nil {
+		t.Fatal(err)
+	}
+	cmd, stderr = exec.Command("perfdump", "records", path), new(bytes.Buffer)
+	cmd.Stderr = stderr
+	if stdout, err = cmd.StdoutPipe(); err != nil || cmd.Start() != nil {
+		t.Fatal(err)
+	}
+	if _, err := stdout.Read(make([]byte, 1)); err != nil {
+		t.Fatal(err)
+	}
+	return cmd, path, stdout, stderr
+}
+
+func TestAClosedPipeEndsItQuietly(t *testing.T) {
+	cmd, _, stdout, stderr := blocked(t)
+	stdout.Close()
+	if err := cmd.Wait(); err != nil || stderr.Len() > 0 {
+		t.Errorf("%v: %s", err, stderr)
+	}
+}
+
+func TestAFileThatShrinksIsAnError(t *testing.T) {
+	cmd, path, stdout, stderr := blocked(t)
+	if err := os.Truncate(path, 0); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := io.Copy(io.Discard, stdout); err != nil {
+		t.Fatal(err)
+	}
+	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != 1 || !strings.Contains(stderr.String(), "large.data: the file shrank") {
+		t.Errorf("%v: %s", err, stderr)
+	}
+}
+
+func TestPermissionDeniedMentionsSudo(t *testing.T) {
+	dir, err := os.MkdirTemp("", "perfdump-")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+	program, err := os.ReadFile(testenv.Build(t, "./cmd/perfdump"))
+	if err != nil || os.Chmod(dir, 0o755) != nil || os.WriteFile(dir+"/perfdump", program, 0o755) != nil || os.WriteFile(dir+"/perf.data", nil, 0) != nil {
+		t.Fatal("cannot set up", err)
+	}
+	cmd := exec.Command(dir+"/perfdump", dir+"/perf.data")
+	if os.Geteuid() == 0 {
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
+	}
+	if out, err := cmd.CombinedOutput(); err == nil || !strings.Contains(string(out), "sudo perf record") {
+		t.Errorf("%v: %s", err, out)
+	}
+}
+
+func TestEveryCommandHasAnExample(t *testing.T) {
+	for _, cmd := range new(app).rootCommand().Commands() {
+		if !strings.Contains(cmd.Example, "perfdump "+cmd.Name()) {
+			t.Errorf("%s has the example %q", cmd.Name(), cmd.Example)
+		}
+	}
+}

@@ -114,7 +114,8 @@ func Examine(f *perfdata.File) (*Check, error) {
 	for _, fault := range c.Faults {
 		_, framing := records.ParseType(fault.Field)
 		if framing || slices.Contains([]string{"record", "data", "zstd"}, fault.Field) {
-			judge.Broken(fault.Kind == "truncated" && fault.StreamOffset == nil)
+			// To perf, text after a pipe looks like the start of a long record.
+			judge.Broken((fault.Kind == "truncated" || strings.Contains(fault.Message, "text instead")) && fault.StreamOffset == nil)
 		}
 	}
 	for _, what := range slices.Sorted(maps.Keys(odd)) {

@@ -56,7 +56,9 @@ func perfCounts(t *testing.T, version, path string) map[string]uint64 {
 // perfReads goes by the samples, since perf often exits with 0 after losing them.
 func perfReads(t *testing.T, version, path string, samples uint64) bool {
 	if counts := perfCounts(t, version, path); counts != nil && counts["SAMPLE"] == samples {
-		return true
+		// perf can refuse the attrs and still go on with success, as if there were no events.
+		events, err := testenv.Perf(t, version, "evlist", "-i", path).Output()
+		return samples > 0 || err == nil && len(events) > 0
 	}
 	// perf report --stats fails on any pipe with compression or a payload, even perf's own.
 	stored, err := os.ReadFile(path)
@@ -69,14 +71,6 @@ func perfReads(t *testing.T, version, path string, samples uint64) bool {
 	return err == nil && uint64(bytes.Count(out, []byte("PERF_RECORD_SAMPLE"))) == samples
 }
 
-func checkVerdicts(t *testing.T, path string, c *inspect.Check, samples uint64) {
-	for _, v := range c.Perf {
-		if reads := perfReads(t, v.Version, path, samples); reads == v.Refuses {
-			t.Errorf("perf %s reads it: %t, but the verdict is %+v", v.Version, reads, v)
-		}
-	}
-}
-
 func TestCheckAgreesWithPerf(t *testing.T) {
 	for _, rec := range testenv.Recordings(t) {
 		t.Run(rec.Name, func(t *testing.T) {
@@ -85,7 +79,11 @@ func TestCheckAgreesWithPerf(t *testing.T) {
 			if (len(c.Faults) == 0) != rec.Whole || c.Samples != rec.Samples {
 				t.Errorf("%d samples, faults %v", c.Samples, c.Faults)
 			}
-			checkVerdicts(t, rec.Path, c, rec.Samples)
+			for _, v := range c.Perf {
+				if reads := perfReads(t, v.Version, rec.Path, rec.Samples); reads == v.Refuses {
+					t.Errorf("perf %s reads it: %t, but the verdict is %+v", v.Version, reads, v)
+				}
+			}
 		})
 	}
 }
@@ -119,7 +117,13 @@ func TestVerdictsOnBuiltFaults(t *testing.T) {
 			if err := os.WriteFile(path, b, 0o600); err != nil {
 				t.Fatal(err)
 			}
-			checkVerdicts(t, path, examine(t, path), 1)
+			// perf report --stats skips some records that other commands stop at.
+			for _, v := range examine(t, path).Perf {
+				out, err := testenv.Perf(t, v.Version, "script", "-F", "ip", "-i", path).Output()
+				if reads := err == nil && strings.TrimSpace(string(out)) == "1"; reads == v.Refuses {
+					t.Errorf("perf %s reads it: %t, but the verdict is %+v", v.Version, reads, v)
+				}
+			}
 		})
 	}
 }

@@ -134,9 +134,10 @@ func (f *File) readMain(head []byte) error {
 // newWalker returns a walker at the first record of source i, which reads step bytes at a time.
 func (f *File) newWalker(i, step int) *walker {
 	src := f.sources[i]
-	w := &walker{src: src, sawAttr: true, framer: framer{
+	w := &walker{sawAttr: true, framer: framer{
 		win: src.newWindow(step), order: f.header.ByteOrder, name: src.name, end: untilEOF, size: src.size, stable: src.at == nil,
 	}}
+	w.slices, _ = w.win.(*sliceWindow)
 	if i == 0 {
 		w.off, w.end, w.applied = int64(f.header.Data.Offset), f.dataEnd, f.preambleEnd
 		if f.meta.pipe {
@@ -173,7 +174,7 @@ func (f *File) Close() error {
 	f.work.Wait()
 	var errs []error
 	for _, src := range f.sources {
-		if src.close != nil {
+		if src.releasing.Wait(); src.close != nil {
 			errs = append(errs, src.close())
 		}
 	}

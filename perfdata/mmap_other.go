@@ -4,4 +4,4 @@ package perfdata
 
 func openBorrowing(path string) (*source, error) { return openCopying(path) }
 
-func (*source) release(_, _ int64) {}
+func (*source) dropPages(_, _ int64) {}

@@ -32,9 +32,8 @@ func openBorrowing(path string) (*source, error) {
 	return &source{name: path, size: info.Size(), data: data, mapped: true, close: func() error { return unix.Munmap(data) }}, nil
 }
 
-// release drops the pages of a range from this process. They come back if they are touched.
-func (s *source) release(from, to int64) {
-	if from &^= int64(os.Getpagesize() - 1); s.mapped && from < to {
+func (s *source) dropPages(from, to int64) {
+	if from &^= int64(os.Getpagesize() - 1); from < min(to, s.size) {
 		_ = unix.Madvise(s.data[from:min(to, s.size)], unix.MADV_DONTNEED) // only advice
 	}
 }

@@ -1,12 +1,14 @@
 package perfdata
 
 import (
+	"encoding/binary"
 	"errors"
 	"io"
 	"io/fs"
 	"iter"
 
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/prefetch"
 	"github.com/goperfdata/go-perfdata/records"
 )
 
@@ -36,10 +38,12 @@ type producer interface {
 type Reader struct {
 	rec    records.Record
 	d      delivery
-	at     int    // in d.data, of the next record
+	at     int    // of the next record, in d.data or d.merged
 	base   int64  // the value of *cursor at the start of d.data
 	cursor *int64 // the offset in rec.Pos that moves
 	order  header.ByteOrder
+	// lastHeader is the last value of at that Next's own path may take; -1 for big-endian.
+	lastHeader int
 
 	producer producer
 	walkers  []*walker
@@ -63,7 +67,7 @@ func (f *File) Records(order Order) *Reader {
 func stepSize(files int) int { return max(2<<20/files, 64<<10) }
 
 func newReader(f *File, walkers []*walker, order Order) *Reader {
-	r := &Reader{order: f.header.ByteOrder, walkers: walkers, meta: f.meta.fork(), file: f}
+	r := &Reader{lastHeader: -1, order: f.header.ByteOrder, walkers: walkers, meta: f.meta.fork(), file: f}
 	total := new(expansion)
 	inflate := func(outer *framer) (*inflater, *prefetcher) {
 		z := &inflater{
@@ -136,20 +140,47 @@ func join(errs []error) error {
 
 // Next advances to the next record. When it returns false, check [Reader.Err].
 func (r *Reader) Next() bool {
-	b := r.d.data[r.at:]
-	n := kernelRecord(b, r.order)
-	if n == 0 {
+	// This is kernelRecord for little-endian, without a call.
+	data, at := r.d.data, r.at
+	if at < 0 || at > r.lastHeader {
+		if uint(at) >= uint(len(r.d.merged)) {
+			return r.advance()
+		}
+		m := &r.d.merged[at]
+		r.at++
+		run, pos := m.run, &r.rec.Pos
+		r.rec.Bytes = run.data[m.start:m.end:m.end]
+		if !r.d.alike {
+			r.rec.Schema, *pos = run.schema, run.pos
+			*cursor(pos) += int64(m.start)
+		} else {
+			pos.Offset = run.pos.Offset + int64(m.start)
+		}
+		return true
+	}
+	h := binary.LittleEndian.Uint64(data[at : at+records.HeaderSize])
+	end := at + int(h>>48)
+	if uint32(h)-1 >= uint32(records.TypeAttr-1) || h>>48 < records.HeaderSize || end > len(data) {
 		return r.advance()
 	}
-	r.rec.Bytes = b[:n:n]
-	*r.cursor = r.base + int64(r.at)
-	r.at += n
+	*r.cursor, r.at = r.base+int64(at), end
+	r.rec.Bytes = data[at:end:end]
+	if end-at > 64 { // the CPU does well enough by itself when it sees every cache line
+		prefetch.Lines(&data[at])
+	}
 	return true
 }
 
 func (r *Reader) advance() bool {
 	if r.done {
 		return false
+	}
+	if r.order == header.BigEndian && r.d.merged == nil {
+		if n := kernelRecord(r.d.data[r.at:], r.order); n > 0 {
+			r.rec.Bytes, *r.cursor = r.d.data[r.at:r.at+n:r.at+n], r.base+int64(r.at)
+			r.at += n
+			return true
+		}
 	}
 	err := fs.ErrClosed
 	if !r.file.closed.Load() {
@@ -160,9 +191,16 @@ func (r *Reader) advance() bool {
 		err = join(r.file.faults)
 	case nil:
 		d := &r.d
+		if d.merged != nil {
+			r.at, r.lastHeader, r.rec.Schema, r.rec.Pos = 0, -1, d.merged[0].run.schema, d.merged[0].run.pos
+			return r.Next()
+		}
 		r.rec.Bytes, r.rec.Schema, r.rec.Pos = d.data[:d.first:d.first], d.schema, d.pos
 		r.cursor = cursor(&r.rec.Pos)
 		r.base, r.at = *r.cursor, d.first
+		if r.order == header.LittleEndian {
+			r.lastHeader = len(d.data) - records.HeaderSize
+		}
 		return true
 	}
 	r.end(err)
@@ -173,7 +211,7 @@ func (r *Reader) end(err error) {
 	for _, w := range r.walkers {
 		w.stop()
 	}
-	r.d, r.at, r.rec.Bytes, r.done, r.err = delivery{}, 0, nil, true, err
+	r.d, r.at, r.lastHeader, r.rec.Bytes, r.done, r.err = delivery{}, 0, -1, nil, true, err
 }
 
 // Record returns the current record. It is borrowed: the next call of Next or

@@ -1,6 +1,6 @@
 package perfdata
 
-import "github.com/goperfdata/go-perfdata/records"
+import "github.com/goperfdata/go-perfdata/header"
 
 const (
 	chunkSize    = 1 << 20
@@ -11,9 +11,10 @@ const (
 // A run is a stretch of kernel records whose times do not decrease.
 type run struct {
 	span
-	schema *records.Schema
-	feed   *feed
-	chunk  *chunk // holds the bytes, unless they are stable
+	clock
+	at    int // of the next record
+	feed  *feed
+	chunk *chunk // holds the bytes, unless they are stable
 }
 
 // A chunk holds copies of runs that came from a reused buffer.
@@ -53,7 +54,7 @@ func (q *runQueue) push(f *feed, size int, time uint64) {
 	} else {
 		r = new(run)
 	}
-	*r = run{span: f.d.span, schema: f.d.schema, feed: f}
+	*r = run{span: f.d.span, clock: f.clock, feed: f}
 	if r.data = r.data[:size]; !r.stable {
 		q.store(r)
 	}
@@ -87,38 +88,36 @@ func (q *runQueue) store(r *run) {
 	r.data, r.chunk = c.data[len(c.data)-len(r.data):], c
 }
 
-// pop fills d with the earliest record, and with those after it in its run
-// that come before every other run and not after limit. They stay valid until the next push.
-func (q *runQueue) pop(d *delivery, limit uint64) *feed {
-	top := &q.heap[0]
-	r := top.run
-	for i := 1; i < min(3, len(q.heap)); i++ {
-		t := q.heap[i].time
-		if q.heap[i].seq < top.seq {
-			t-- // a tie goes to the run that is earlier in the file
+// A merged is one record of a run.
+type merged struct {
+	run        *run
+	start, end int
+}
+
+// merge appends records in order to out, until it is full or the next is later than limit.
+// They stay valid until the next push.
+func (q *runQueue) merge(out []merged, limit uint64, order header.ByteOrder) []merged {
+	const maxBytes = 1 << 20
+	for bytes := 0; len(out) < cap(out) && bytes < maxBytes && q.due(limit); {
+		top := &q.heap[0]
+		r := top.run
+		size := int(order.Uint16(r.data[r.at+6:]))
+		out = append(out, merged{r, r.at, r.at + size})
+		r.at, bytes = r.at+size, bytes+size
+		if b := r.data[r.at:]; len(b) == 0 {
+			q.retire(r)
+			*top = q.heap[len(q.heap)-1]
+			q.heap = q.heap[:len(q.heap)-1]
+		} else if r.isTimedSample(b) {
+			top.time = order.Uint64(b[r.sampleTime:])
+		} else {
+			top.time = r.time(b[:order.Uint16(b[6:])])
 		}
-		limit = min(limit, t)
-	}
-	order := r.schema.ByteOrder()
-	rec := records.Record{Schema: r.schema}
-	first := int(order.Uint16(r.data[6:]))
-	size := first
-	for size < len(r.data) {
-		n := int(order.Uint16(r.data[size+6:]))
-		rec.Bytes = r.data[size : size+n]
-		if top.time, _ = rec.Time(); top.time > limit {
-			break
+		if h := q.heap; len(h) > 1 && (h[1].time <= h[0].time || len(h) > 2 && h[2].time <= h[0].time) {
+			q.sink()
 		}
-		size += n
 	}
-	d.data, d.pos, d.stable, d.first, d.schema = r.data[:size], r.pos, r.stable, first, r.schema
-	if r.skip(size); len(r.data) == 0 {
-		q.retire(r)
-		*top = q.heap[len(q.heap)-1]
-		q.heap = q.heap[:len(q.heap)-1]
-	}
-	q.sink()
-	return r.feed
+	return out
 }
 
 func (q *runQueue) retire(r *run) {

@@ -1,11 +1,13 @@
 package perfdata
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/prefetch"
 	"github.com/goperfdata/go-perfdata/records"
 )
 
@@ -14,6 +16,7 @@ type feed struct {
 	*walker
 	index  uint64
 	d      delivery
+	clock  clock
 	unused int
 
 	newest   uint64 // the latest time queued
@@ -36,6 +39,7 @@ type sorter struct {
 	feeds    []*feed // those that have not ended
 	all      []*feed
 	queue    runQueue
+	batch    []merged
 	order    header.ByteOrder
 	flushing bool
 	limit    uint64 // while flushing, the latest time to deliver
@@ -45,10 +49,11 @@ type sorter struct {
 	maxQueue   int64
 	inputSize  int64
 	touched    int
+	clocks     int // one for each file and schema that runs have come from
 }
 
 func newSorter(f *File, walkers []*walker) *sorter {
-	s := &sorter{order: f.header.ByteOrder, maxQueue: f.opts.MaxQueue, inputSize: f.Size()}
+	s := &sorter{order: f.header.ByteOrder, maxQueue: f.opts.MaxQueue, inputSize: f.Size(), batch: make([]merged, 0, 256)}
 	for i, w := range walkers {
 		s.feeds = append(s.feeds, &feed{walker: w, index: uint64(i), touchedFrom: math.MaxInt64})
 	}
@@ -66,7 +71,10 @@ func newSorter(f *File, walkers []*walker) *sorter {
 func (s *sorter) next(d *delivery, _ int) error {
 	for {
 		if s.flushing = s.flushing && s.queue.due(s.limit); s.flushing {
-			s.noteTouched(s.queue.pop(d, s.limit), d)
+			s.batch = s.queue.merge(s.batch[:0], s.limit, s.order)
+			*d = delivery{merged: s.batch}
+			d.stable = s.noteTouched()
+			d.alike = d.stable && s.clocks == 1
 			return nil
 		}
 		if len(s.feeds) == 0 {
@@ -102,30 +110,32 @@ func (s *sorter) flush() {
 	}
 }
 
-// sortTime returns the time of a kernel record, or 0 if it is not to be sorted.
-func sortTime(rec *records.Record) uint64 {
-	if t, _ := rec.Time(); t != math.MaxUint64 {
-		return t
-	}
-	return 0
-}
-
 // enqueue queues the run of sorted records that the feed's delivery starts with, and returns its size.
 func (s *sorter) enqueue(f *feed) int {
 	data := f.d.data
 	if !f.d.stable || s.roundBytes != 0 {
 		data = data[:min(len(data), maxCopiedRun)]
 	}
-	rec := records.Record{Schema: f.d.schema}
+	if f.clock.schema != f.d.schema {
+		f.clock = newClock(f.d.schema, f.meta.Events)
+		s.clocks++
+	}
+	clock := f.clock
 	first, last, size := uint64(0), uint64(1), 0
 	for {
-		n := kernelRecord(data[size:], s.order)
+		b := data[size:]
+		n := kernelRecord(b, s.order)
 		if n == 0 {
 			break
 		}
-		rec.Bytes = data[size : size+n]
-		t := sortTime(&rec)
-		if t < last {
+		var t uint64
+		if clock.isTimedSample(b) {
+			t = binary.LittleEndian.Uint64(b[clock.sampleTime:])
+		} else {
+			t = clock.time(b[:n])
+		}
+		prefetch.Lines(&b[0])
+		if t < last || t == math.MaxUint64 { // which, like 0, is no time
 			break
 		}
 		if size == 0 {
@@ -168,20 +178,27 @@ func (s *sorter) queued(f *feed, n int) {
 
 // noteTouched keeps resident memory flat when records are delivered long after
 // they were queued, as in a file without rounds, and so bring their pages back.
-func (s *sorter) noteTouched(f *feed, d *delivery) {
+// It reports whether the whole batch is stable.
+func (s *sorter) noteTouched() (stable bool) {
 	const budget, slop = 16 << 20, 2 << 20 // the kernel maps the pages around a fault too
-	if !d.stable || d.pos.Offset >= f.win.(*sliceWindow).released {
-		return
-	}
-	f.touchedFrom, f.touchedTo = min(f.touchedFrom, d.pos.Offset), max(f.touchedTo, d.pos.Offset+int64(len(d.data)))
-	if s.touched += len(d.data); s.touched < budget {
-		return
-	}
-	s.touched = 0
-	for _, f := range s.all {
-		if f.touchedTo != 0 {
-			f.src.release(max(f.touchedFrom-slop, 0), f.touchedTo+slop)
-			f.touchedFrom, f.touchedTo = math.MaxInt64, 0
+	if s.touched >= budget {
+		s.touched = 0
+		for _, f := range s.all {
+			if f.touchedTo != 0 {
+				f.slices.release(max(f.touchedFrom-slop, 0), f.touchedTo+slop)
+				f.touchedFrom, f.touchedTo = math.MaxInt64, 0
+			}
 		}
 	}
+	stable = true
+	for i := range s.batch {
+		m := &s.batch[i]
+		if f, at := m.run.feed, m.run.pos.Offset+int64(m.start); !m.run.stable {
+			stable = false
+		} else if at < f.slices.released {
+			f.touchedFrom, f.touchedTo = min(f.touchedFrom, at), max(f.touchedTo, at+records.MaxSize)
+			s.touched += m.end - m.start
+		}
+	}
+	return stable
 }

@@ -15,6 +15,9 @@ type delivery struct {
 	span
 	first  int // the size of the first record
 	schema *records.Schema
+	// merged, if it is not nil, is delivered instead. Then stable is true if all of it is.
+	merged []merged
+	alike  bool // the merged records differ in nothing but their bytes and offset
 }
 
 // kernelRecord returns the size of the whole kernel record that b starts with, or else 0.
@@ -37,7 +40,7 @@ func kernelRecord(b []byte, order header.ByteOrder) int {
 // records, joins split ones, and keeps the metadata up to date.
 type walker struct {
 	framer
-	src     *source // nil for a stream
+	slices  *sliceWindow // the window, if it is stable
 	meta    *metaState
 	stored  bool  // deliver what is on disk
 	applied int64 // records before this offset are in meta already
@@ -75,14 +78,14 @@ func (w *walker) next(d *delivery, unused int) error {
 			if err := w.meta.refresh(w.rest.pos); err != nil {
 				return err
 			}
-			*d, w.lent = delivery{w.rest, n, w.meta.schema}, len(w.rest.data)
+			*d, w.lent = delivery{span: w.rest, first: n, schema: w.meta.schema}, len(w.rest.data)
 			return nil
 		}
 		if isCompressed(t) && w.inflate != nil {
 			w.startInflating()
 			continue
 		}
-		*d = delivery{w.rest, n, w.meta.schema}
+		*d = delivery{span: w.rest, first: n, schema: w.meta.schema}
 		d.data = d.data[:n]
 		w.rest.skip(n)
 		if deliver, err := w.userRecord(d, t); deliver || err != nil {
@@ -93,6 +96,9 @@ func (w *walker) next(d *delivery, unused int) error {
 
 func (w *walker) startInflating() {
 	w.off -= int64(len(w.rest.data))
+	if w.slices != nil {
+		w.slices.lag = 0 // nothing comes back to bytes that were unpacked
+	}
 	w.inflater, w.prefetch = w.inflate(&w.framer)
 	w.rest, w.batch, w.inflate = span{}, new(batch), nil
 }
@@ -183,5 +189,8 @@ func (w *walker) join(d *delivery) bool {
 func (w *walker) stop() {
 	if w.prefetch != nil {
 		w.prefetch.stop()
+	}
+	if w.slices != nil {
+		w.slices.dropping.Wait()
 	}
 }

@@ -39,6 +39,9 @@ type inflater struct {
 
 // fill replaces the contents of b by the next spans, or by an error.
 func (z *inflater) fill(b *batch) {
+	if b.unpacked == nil && z.size > maxZstdBlock {
+		b.unpacked = make([]byte, 0, z.size+maxZstdBlock+records.MaxSize) // growing it would leave as much garbage
+	}
 	b.spans, b.plain, b.err = b.spans[:0], b.plain[:0], nil
 	b.unpacked = append(b.unpacked[:0], z.carry...)
 	z.carry = b.unpacked

@@ -18,7 +18,8 @@ type Regs struct {
 	ABI ABI
 	// Values has one entry for each set bit of the attr's register mask, lowest first.
 	Values []uint64
-	SIMD   SIMD
+	// SIMD counts only if ABI has [ABISIMD].
+	SIMD SIMD
 }
 
 // SIMD holds vector and predicate registers, each a run of 64-bit words.
@@ -37,13 +38,6 @@ func (r *Regs) Get(mask uint64, reg int) (value uint64, ok bool) {
 		return r.Values[i], true
 	}
 	return 0, false
-}
-
-// used is zero if r is empty.
-func (r *Regs) used() uint64 {
-	v := &r.SIMD
-	return uint64(r.ABI) | v.NumVectors | v.VectorQwords | v.NumPredicates | v.PredicateQwords |
-		uint64(len(r.Values)|len(v.Vectors)|len(v.Predicates))
 }
 
 // emptied returns empty registers with the capacity of r.

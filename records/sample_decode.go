@@ -2,6 +2,7 @@ package records
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 
 	"github.com/goperfdata/go-perfdata/header"
@@ -17,99 +18,151 @@ const (
 	addressFields = header.SamplePhysAddr | header.SampleCgroup | header.SampleDataPageSize | header.SampleCodePageSize
 )
 
+// A slot finds a word without a branch. For an absent field it reads the first word and masks all of it away.
+type slot struct {
+	mask uint64
+	at   uint8
+}
+
+func slotAt(at uint8) slot {
+	if at == 0 {
+		return slot{}
+	}
+	return slot{math.MaxUint64, at}
+}
+
+func (s *slot) read(b []byte) uint64 { return wire.Word(b, s.at) & s.mask }
+
+// A tuned is an eventLayout in the form that Sample.Decode wants.
+type tuned struct {
+	ip, task, time, addr, id, streamID, cpu, period slot
+	// The offsets in the tail count from one word before it.
+	weight, dataSrc, transaction, physAddr, cgroup, dataPageSize, codePageSize slot
+
+	tailSize             int // or -1 if the tail is more than single words
+	readTimes, readCount int // sizes
+	readID, readLost     slot
+}
+
+func (l *eventLayout) tune() {
+	t, at := &l.tuned, &l.sample
+	t.ip, t.task, t.time, t.addr = slotAt(at[fieldIP]), slotAt(at[fieldTID]), slotAt(at[fieldTime]), slotAt(at[fieldAddr])
+	t.id, t.streamID, t.cpu, t.period = slotAt(l.id), slotAt(at[fieldStreamID]), slotAt(at[fieldCPU]), slotAt(at[fieldPeriod])
+	t.readTimes, t.readCount = readSizes(l.readFormat)
+	if l.readFormat&header.ReadID != 0 {
+		t.readID = slotAt(8)
+	}
+	if l.readFormat&header.ReadLost != 0 {
+		t.readLost = slotAt(uint8(t.readCount - 8))
+	}
+	next := func(bit header.SampleType) slot {
+		if !l.has(bit) {
+			return slot{}
+		}
+		t.tailSize += 8
+		return slotAt(uint8(t.tailSize))
+	}
+	t.weight, t.dataSrc, t.transaction = next(header.SampleWeight|header.SampleWeightStruct), next(header.SampleDataSrc), next(header.SampleTransaction)
+	t.physAddr, t.cgroup = next(header.SamplePhysAddr), next(header.SampleCgroup)
+	t.dataPageSize, t.codePageSize = next(header.SampleDataPageSize), next(header.SampleCodePageSize)
+	if l.has(header.SampleRegsUser | header.SampleStackUser | header.SampleRegsIntr | header.SampleAux | header.SampleArch1) {
+		t.tailSize = -1
+	}
+}
+
 // Decode implements [Body]. It reuses the slices of s. See also [ErrUnknownEvent].
 func (s *Sample) Decode(r *Record) error {
 	b, schema := r.Bytes, r.Schema
-	if len(b) < HeaderSize || schema.order != header.LittleEndian || Type(binary.LittleEndian.Uint32(b)) != TypeSample {
+	if len(b) < HeaderSize || Type(binary.LittleEndian.Uint32(b)) != TypeSample {
 		return s.decodeByLayout(r)
 	}
-	l := schema.first
-	if len(schema.layouts) != 1 {
-		var known bool
-		if l, known = schema.sampleLayout(b); !known {
+	l := schema.onlyLittle
+	if l == nil {
+		if l = schema.littleLayout(b); l == nil {
 			return s.decodeByLayout(r)
 		}
 	}
-	if len(b) < l.fixedSize {
+	left := len(b) - l.fixedSize
+	if left < 0 {
 		return s.decodeByLayout(r)
 	}
+	t := &l.tuned
 	s.Misc, s.Event = Misc(binary.LittleEndian.Uint16(b[4:])), l.index
-	s.IP = word(b, l.sample[fieldIP])
-	task := word(b, l.sample[fieldTID])
+	s.IP = t.ip.read(b)
+	task := t.task.read(b)
 	s.PID, s.TID = int32(task), int32(task>>32)
-	s.Time = word(b, l.sample[fieldTime])
-	s.Addr = word(b, l.sample[fieldAddr])
-	s.ID = word(b, l.id)
-	s.StreamID = word(b, l.sample[fieldStreamID])
-	s.CPU = int32(word(b, l.sample[fieldCPU]))
-	s.Period = word(b, l.sample[fieldPeriod])
+	s.Time = t.time.read(b)
+	s.Addr = t.addr.read(b)
+	s.ID = t.id.read(b)
+	s.StreamID = t.streamID.read(b)
+	s.CPU = int32(t.cpu.read(b))
+	s.Period = t.period.read(b)
 
 	s.Read.TimeEnabled, s.Read.TimeRunning, s.Read.Values = 0, 0, s.Read.Values[:0]
 	s.Callchain, s.BranchStack = s.Callchain[:0], s.BranchStack[:0]
 	s.HWIndex, s.Weight, s.DataSrc, s.Transaction = 0, 0, 0, 0
 	s.PhysAddr, s.Cgroup, s.DataPageSize, s.CodePageSize = 0, 0, 0, 0
+	s.PointerAuth, s.StackUser.Size = PointerAuth{}, 0
 	// Testing is cheaper than clearing, and these are nearly always clear.
-	if s.RegsUser.used()|s.RegsIntr.used()|s.StackUser.Size|uint64(len(s.Raw)|len(s.StackUser.Data)|len(s.Aux)|len(s.Extra))|
-		s.PointerAuth.EnabledKeys|s.PointerAuth.InsnMask|s.PointerAuth.DataMask != 0 {
-		s.clearRare()
+	if uint64(s.RegsUser.ABI|s.RegsIntr.ABI)|uint64(len(s.RegsUser.Values)|len(s.RegsIntr.Values)|len(s.Raw)|len(s.StackUser.Data)|len(s.Aux)|len(s.Extra)) != 0 {
+		return s.decodeDirty(r)
 	}
 
-	left := len(b) - l.fixedSize
-	if l.has(listFields) {
+	switch lists := l.sampleType & listFields; {
+	case lists == 0:
+	case lists == header.SampleCallchain && t.tailSize == 0 && left >= 8 && left/8 <= cap(s.Callchain)+1 &&
+		left%8 == 0 && wire.Word(b, uint8(l.fixedSize)) == uint64(left/8-1):
+		// The most common layout of all: a callchain that ends the record.
+		s.Callchain = s.Callchain[:left/8-1]
+		wire.CopyWords(s.Callchain, b[l.fixedSize+8:])
+		return nil
+	default:
 		if left = s.decodeLists(b[l.fixedSize:], l); left < 0 {
 			return s.decodeByLayout(r)
 		}
 	}
-	if left != l.tailSize {
+	if left != t.tailSize {
 		return s.decodeTail(r, l, len(b)-left)
 	}
 	if left != 0 {
-		b = b[len(b)-left-HeaderSize:]
-		s.Weight, s.DataSrc, s.Transaction = Weight(word(b, l.tail[0])), DataSrc(word(b, l.tail[1])), Transaction(word(b, l.tail[2]))
+		b = b[len(b)-left-8:]
+		s.Weight = Weight(t.weight.read(b))
+		s.DataSrc = DataSrc(t.dataSrc.read(b))
+		s.Transaction = Transaction(t.transaction.read(b))
 		if l.has(addressFields) {
-			s.PhysAddr, s.Cgroup = word(b, l.tail[3]), word(b, l.tail[4])
-			s.DataPageSize, s.CodePageSize = word(b, l.tail[5]), word(b, l.tail[6])
+			s.PhysAddr, s.Cgroup = t.physAddr.read(b), t.cgroup.read(b)
+			s.DataPageSize, s.CodePageSize = t.dataPageSize.read(b), t.codePageSize.read(b)
 		}
 	}
 	return nil
 }
 
-// compileTail finds the offsets of a tail that consists of single words, counted like those of a trailer.
-func (l *eventLayout) compileTail() {
-	if l.has(header.SampleRegsUser | header.SampleStackUser | header.SampleRegsIntr | header.SampleAux | header.SampleArch1) {
-		l.tailSize = -1
-		return
+// littleLayout returns the layout of a little-endian sample whose id is known, or else nil.
+func (s *Schema) littleLayout(b []byte) *eventLayout {
+	if s.order != header.LittleEndian || s.sampleID == 0 || s.sampleID+8 > len(b) {
+		return nil
 	}
-	for i, bit := range [len(l.tail)]header.SampleType{
-		header.SampleWeight | header.SampleWeightStruct, header.SampleDataSrc, header.SampleTransaction,
-		header.SamplePhysAddr, header.SampleCgroup, header.SampleDataPageSize, header.SampleCodePageSize,
-	} {
-		if l.has(bit) {
-			l.tail[i] = uint8(HeaderSize + l.tailSize)
-			l.tailSize += 8
-		}
+	id := wire.Word(b, uint8(s.sampleID))
+	if i := id - s.ids.base; i < uint64(len(s.ids.dense)) && s.ids.dense[i] > 0 && id != 0 {
+		return &s.layouts[s.ids.dense[i]-1]
 	}
+	if l, known := s.byID(id); known {
+		return l
+	}
+	return nil
 }
 
-// word returns the fixed field at offset at, where 0 means that it is absent.
-func word(b []byte, at uint8) uint64 {
-	if at == 0 {
-		return 0
-	}
-	return binary.LittleEndian.Uint64(b[at : int(at)+8])
-}
-
-func (s *Sample) clearRare() {
+func (s *Sample) decodeDirty(r *Record) error {
 	s.Raw, s.Aux, s.Extra, s.StackUser = nil, nil, nil, Stack{}
 	s.RegsUser, s.RegsIntr = s.RegsUser.emptied(), s.RegsIntr.emptied()
-	s.PointerAuth = PointerAuth{}
+	return s.Decode(r)
 }
 
 // decodeLists returns how many bytes of b are left, or -1 if b is too short.
 func (s *Sample) decodeLists(b []byte, l *eventLayout) int {
 	var ok bool
 	if l.has(header.SampleRead) {
-		if b, ok = s.Read.decode(b, l.readFormat); !ok {
+		if b, ok = s.Read.decode(b, l); !ok {
 			return -1
 		}
 	}
@@ -147,34 +200,28 @@ func resize[T any](p *[]T, n int) {
 	*p = (*p)[:n]
 }
 
-func (c *Counts) decode(b []byte, f header.ReadFormat) ([]byte, bool) {
-	if f&header.ReadGroup == 0 {
-		return nil, false // one value is too little to be worth a second copy
-	}
-	times, stride := readSizes(f)
-	if len(b) < 8+times {
+func (c *Counts) decode(b []byte, l *eventLayout) ([]byte, bool) {
+	f, times, stride := l.readFormat, l.tuned.readTimes, l.tuned.readCount
+	// One value alone is too little to be worth a second copy.
+	if f&header.ReadGroup == 0 || len(b) < 8+times {
 		return nil, false
 	}
-	n, at := binary.LittleEndian.Uint64(b), 8
+	n := wire.Word(b, 0)
 	if f&header.ReadTotalTimeEnabled != 0 {
-		c.TimeEnabled, at = binary.LittleEndian.Uint64(b[8:]), 16
+		c.TimeEnabled = wire.Word(b, 8)
 	}
 	if f&header.ReadTotalTimeRunning != 0 {
-		c.TimeRunning = binary.LittleEndian.Uint64(b[at:])
+		c.TimeRunning = wire.Word(b, uint8(times))
 	}
 	if b = b[8+times:]; n > MaxSize || int(n)*stride > len(b) {
 		return nil, false
 	}
 	resize(&c.Values, int(n))
-	for i := range c.Values {
-		v := Count{Value: binary.LittleEndian.Uint64(b)}
-		if f&header.ReadID != 0 {
-			v.ID = binary.LittleEndian.Uint64(b[8:16])
-		}
-		if f&header.ReadLost != 0 {
-			v.Lost = binary.LittleEndian.Uint64(b[stride-8 : stride])
-		}
-		c.Values[i], b = v, b[stride:]
+	id, lost, values := l.tuned.readID, l.tuned.readLost, c.Values
+	for i := range values {
+		v := &values[i]
+		v.Value, v.ID, v.Lost = wire.Word(b, 0), id.read(b), lost.read(b)
+		b = b[stride:]
 	}
 	return b, true
 }

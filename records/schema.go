@@ -40,8 +40,7 @@ type eventLayout struct {
 	sample, trailer        [numFields]uint8
 	id                     uint8 // the offset of the id that counts in a sample
 	fixedSize, trailerSize int
-	tail                   [7]uint8 // for the tuned decoder
-	tailSize               int      // or -1 if it varies
+	tuned                  tuned
 
 	index              int
 	name               string
@@ -63,7 +62,9 @@ type Schema struct {
 	order   header.ByteOrder
 	layouts []eventLayout
 	first   *eventLayout
-	ids     idTable
+	// onlyLittle is first, if that is the only event and the byte order is little-endian.
+	onlyLittle *eventLayout
+	ids        idTable
 
 	// With several events, a sample has its id at this offset,
 	// and a trailer this far before its end. 0 means nowhere.
@@ -93,6 +94,9 @@ func NewSchema(order header.ByteOrder, events []header.Event) *Schema {
 		if at := s.first.sample[fieldTime]; !slices.ContainsFunc(s.layouts, func(l eventLayout) bool { return l.sample[fieldTime] != at }) {
 			s.sampleTime = int(at)
 		}
+	}
+	if len(events) == 1 && order == header.LittleEndian {
+		s.onlyLittle = s.first
 	}
 	if len(events) > 1 {
 		s.sampleID, s.trailerID = s.first.idPositions()
@@ -136,8 +140,8 @@ func (l *eventLayout) compile(index int, e *header.Event) {
 			l.trailerSize += 8
 		}
 	}
-	l.compileTail()
 	l.id = cmp.Or(l.sample[fieldIdentifier], l.sample[fieldID])
+	l.tune()
 }
 
 func (l *eventLayout) has(bit header.SampleType) bool { return l.sampleType&bit != 0 }

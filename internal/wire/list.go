@@ -125,7 +125,7 @@ func (c *Codec) words(name string, p *[]uint64, n uint64, how notation) {
 	case c.mode == decoding && !c.big:
 		CopyWords(s, c.take(name, 8*uint64(len(s))))
 	case c.mode == encoding && !c.big:
-		c.buf = appendWords(c.buf, s)
+		c.buf = AppendWords(c.buf, s)
 	default:
 		for i := range s {
 			integer(c, name, &s[i], 8, how)

@@ -11,9 +11,13 @@ func CopyWords(dst []uint64, src []byte) {
 	}
 }
 
-func appendWords(dst []byte, src []uint64) []byte {
+// AppendWords appends src in little-endian.
+func AppendWords(dst []byte, src []uint64) []byte {
 	for _, v := range src {
 		dst = binary.LittleEndian.AppendUint64(dst, v)
 	}
 	return dst
 }
+
+// Word returns the little-endian word at an offset of b.
+func Word(b []byte, at uint8) uint64 { return binary.LittleEndian.Uint64(b[at:]) }

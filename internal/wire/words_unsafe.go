@@ -2,12 +2,15 @@
 
 package wire
 
-import "unsafe"
+import (
+	"encoding/binary"
+	"unsafe"
+)
 
 // This is the module's only use of unsafe. On a little-endian host a []uint64
 // has the bytes of its wire form, so one memmove converts a whole callchain.
-// Only the []uint64 is viewed as bytes, never the input as words, so the
-// alignment of the input does not matter. words_portable.go is the twin.
+// The input is never viewed as words, so its alignment does not matter.
+// words_portable.go is the twin.
 
 func wordBytes(s []uint64) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), 8*len(s))
@@ -16,4 +19,11 @@ func wordBytes(s []uint64) []byte {
 // CopyWords fills dst from little-endian src, which has 8*len(dst) bytes.
 func CopyWords(dst []uint64, src []byte) { copy(wordBytes(dst), src) }
 
-func appendWords(dst []byte, src []uint64) []byte { return append(dst, wordBytes(src)...) }
+// AppendWords appends src in little-endian.
+func AppendWords(dst []byte, src []uint64) []byte { return append(dst, wordBytes(src)...) }
+
+// Word returns the little-endian word at an offset of b. The caller has
+// checked once, for all its offsets, that b holds eight bytes there.
+func Word(b []byte, at uint8) uint64 {
+	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(b)), at))[:])
+}

@@ -114,6 +114,7 @@ type scrubber struct {
 	*job
 	remove   [numClasses]bool
 	found    [numClasses]Exposure
+	hits     int64
 	standIns map[[2]string]string // by kind and original
 	counts   map[string]int
 	kernel   *kernelShift
@@ -138,6 +139,7 @@ func (o Scrub) start(j *job) (*scrubber, error) {
 func (s *scrubber) hit(c Class, holds bool) bool {
 	if holds && s.remove[c] {
 		s.found[c].Count++
+		s.hits++
 	}
 	return holds && s.remove[c]
 }

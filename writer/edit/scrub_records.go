@@ -31,14 +31,18 @@ func declaresMeta(body records.Body) bool {
 	return false
 }
 
-// record writes every record anew, which leaves stale padding behind.
+// record writes anew every record that can have stale padding, which leaves that behind.
 func (s *scrubber) record(rec *records.Record, next emit) error {
 	body, err := s.decoder.Decode(rec)
 	if err != nil {
 		return err
 	}
 	if sample, ok := body.(*records.Sample); ok {
-		s.scrubSample(sample)
+		const slackFields = header.SampleCPU | header.SampleStackUser | header.SampleIdentifier
+		before := s.hits
+		if s.scrubSample(sample); s.hits == before && s.meta.Events[sample.Event].Attr.SampleType&(slackFields|header.SampleRaw) == 0 {
+			return next(rec)
+		}
 		return s.out.emit(rec, body, next)
 	}
 	if declaresMeta(body) {
@@ -111,10 +115,18 @@ func (s *scrubber) chain(chain records.Callchain) {
 	if _, deferred := chain.Cookie(); deferred {
 		chain = chain[:len(chain)-1]
 	}
+	if len(chain) > 0 && records.Context(chain[0]) == records.ContextUser && !s.kernel.arch.Is32 {
+		var all uint64
+		for _, pc := range chain[1:] {
+			all |= pc
+		}
+		if all>>55 == 0 {
+			return
+		}
+	}
 	kernel := false
 	for i, pc := range chain {
 		switch top := pc >> 56; {
-		case top == 0 && !kernel && !s.kernel.arch.Is32:
 		case records.Context(pc) >= records.ContextMax:
 			kernel = kernelMode(records.Context(pc).Mode())
 		case !kernel && top != 0xff && s.hit(ClassStacks, top != 0):

@@ -1,0 +1,13 @@
+//go:build !purego
+
+#include "textflag.h"
+
+// func Lines(p *byte)
+TEXT ·Lines(SB), NOSPLIT|NOFRAME, $0-8
+	MOVQ       p+0(FP), AX
+	PREFETCHT0 4096(AX)
+	PREFETCHT0 4160(AX)
+	PREFETCHT0 4224(AX)
+	PREFETCHT0 4288(AX)
+	PREFETCHT0 4352(AX)
+	RET

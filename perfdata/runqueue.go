@@ -1,6 +1,9 @@
 package perfdata
 
-import "github.com/goperfdata/go-perfdata/header"
+import (
+	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/prefetch"
+)
 
 const (
 	chunkSize    = 1 << 20
@@ -103,6 +106,9 @@ func (q *runQueue) merge(out []merged, limit uint64, order header.ByteOrder) []m
 		r := top.run
 		size := int(order.Uint16(r.data[r.at+6:]))
 		out = append(out, merged{r, r.at, r.at + size})
+		if size > 64 {
+			prefetch.Lines(&r.data[r.at])
+		}
 		r.at, bytes = r.at+size, bytes+size
 		if b := r.data[r.at:]; len(b) == 0 {
 			q.retire(r)

@@ -26,6 +26,8 @@ func (o *Options) orDefault() Options {
 const (
 	baseAllowance = 256 << 20 // bytes that any input may unpack to, or queue
 	maxExpansion  = 4096      // bytes unpacked for each byte of input, beyond that
+	baseSideBand  = 1 << 20   // records other than samples that any input may unpack to
+	maxSideBand   = 16        // such records for each byte of input, beyond that
 	queueFactor   = 256       // bytes queued for each byte of input, beyond that
 	maxZstdWindow = 128 << 20
 	maxHeldRecord = 1 << 30 // a record with its payload, where it must be copied to be whole

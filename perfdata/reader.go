@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"iter"
 
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/prefetch"
@@ -221,20 +220,6 @@ func (r *Reader) Record() *records.Record { return &r.rec }
 // Err returns nil if the recording was read to a clean end. Damage is a
 // [*FormatError], or several joined; other errors are from I/O.
 func (r *Reader) Err() error { return r.err }
-
-// All yields each record with a nil error, and last, if there is one, the error of [Reader.Err] with a nil record.
-func (r *Reader) All() iter.Seq2[*records.Record, error] {
-	return func(yield func(*records.Record, error) bool) {
-		for r.Next() {
-			if !yield(&r.rec, nil) {
-				return
-			}
-		}
-		if r.err != nil {
-			yield(nil, r.err)
-		}
-	}
-}
 
 // Meta is [File.Meta] with all that the records read so far have added, such
 // as an event that perf inject declares in mid-stream. Events keep their index.

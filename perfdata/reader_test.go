@@ -157,9 +157,9 @@ func TestReadErrorIsNotTakenForDamage(t *testing.T) {
 
 func TestAppendCannotWriteIntoTheInput(t *testing.T) {
 	eachBackend(t, store(t, pipeOf(samples(1, 2), round, samples(3))), perfdata.TimeOrder, func(t *testing.T, r *perfdata.Reader) {
-		for rec, err := range r.All() {
-			if err != nil || cap(rec.Bytes) != len(rec.Bytes) {
-				t.Errorf("%v, or room after the record", err)
+		for rec := range testenv.Each(t, r) {
+			if cap(rec.Bytes) != len(rec.Bytes) {
+				t.Error("there is room after the record")
 			}
 		}
 	})

@@ -71,13 +71,14 @@ func copyStored(f *perfdata.File, create func(*writer.Options) (*writer.Writer, 
 		return err
 	}
 	defer w.Abort()
-	for rec, err := range f.Records(perfdata.Stored).All() {
-		if err == nil {
-			err = w.Copy(rec)
-		}
-		if err != nil {
+	r := f.Records(perfdata.Stored)
+	for r.Next() {
+		if err := w.Copy(r.Record()); err != nil {
 			return err
 		}
+	}
+	if err := r.Err(); err != nil {
+		return err
 	}
 	return w.Close()
 }

@@ -18,8 +18,9 @@ type batch struct {
 	err      error  // what follows the spans, if anything does
 }
 
-// An expansion counts the bytes into and out of all of a reader's zstd streams.
-type expansion struct{ in, out atomic.Int64 }
+// An expansion counts the bytes into and out of all of a reader's zstd streams,
+// and the records in them that are not samples, which can cost a session memory.
+type expansion struct{ in, out, sideBand atomic.Int64 }
 
 // An inflater replaces the compressed records of a file by the records in
 // them. The others keep their place. Its spans hold whole records only.
@@ -30,11 +31,12 @@ type inflater struct {
 	size   int  // of a batch
 	live   bool // reading may block, so do not while there is something to deliver
 
-	rest   span  // stored records on hand
-	end    error // what ended the stored records
-	blocks blockDecoder
-	pos    header.Position // of carry
-	carry  []byte
+	rest     span  // stored records on hand
+	end      error // what ended the stored records
+	blocks   blockDecoder
+	pos      header.Position // of carry
+	carry    []byte
+	sideBand int64 // in the last block
 }
 
 // fill replaces the contents of b by the next spans, or by an error.
@@ -121,7 +123,11 @@ func (z *inflater) unpack(b *batch) (bool, error) {
 	}
 	b.unpacked = out
 	data := out[before-len(z.carry):]
+	z.sideBand = 0
 	n, err := z.wholeRecords(data)
+	if z.total.sideBand.Add(z.sideBand) > baseSideBand+maxSideBand*z.total.in.Load() {
+		return false, damage(z.pos, "zstd", ErrLimit, fmt.Sprintf("each byte of the stream unpacks to more than %d records that are not samples", maxSideBand))
+	}
 	if n > 0 {
 		b.spans = append(b.spans, span{data: data[:n], pos: z.pos})
 		z.pos.StreamOffset += int64(n)
@@ -139,7 +145,9 @@ func (z *inflater) wholeRecords(data []byte) (int, error) {
 	for at := 0; ; {
 		b := data[at:]
 		if n := kernelRecord(b, order); n > 0 {
-			at += n
+			if at += n; records.Type(order.Uint32(b)) != records.TypeSample {
+				z.sideBand++
+			}
 			continue
 		}
 		n, err := records.Size(b, order)
@@ -156,6 +164,7 @@ func (z *inflater) wholeRecords(data []byte) (int, error) {
 			return at, nil
 		}
 		at += int(n)
+		z.sideBand++
 	}
 }
 

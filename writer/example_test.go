@@ -32,14 +32,15 @@ func ExampleMarshal() {
 		log.Fatal(err)
 	}
 	defer f.Close()
-	for rec, err := range f.Records(perfdata.FileOrder).All() {
-		if err != nil {
-			log.Fatal(err)
-		}
-		if ip, ok := rec.IP(); ok {
-			event, _ := rec.Event()
+	r := f.Records(perfdata.FileOrder)
+	for r.Next() {
+		if ip, ok := r.Record().IP(); ok {
+			event, _ := r.Record().Event()
 			fmt.Printf("%s %#x\n", meta.Events[event].Name, ip)
 		}
+	}
+	if err := r.Err(); err != nil {
+		log.Fatal(err)
 	}
 	// Output:
 	// cpu-clock 0x1010

@@ -106,10 +106,7 @@ func TestEveryRecordingKeepsItsSamplesInEveryForm(t *testing.T) {
 				out := open(t, path)
 				var count, sum uint64
 				var s records.Sample
-				for rec, err := range out.Records(perfdata.TimeOrder).All() {
-					if err != nil {
-						t.Fatalf("%s: %v", to.name, err)
-					}
+				for rec := range testenv.Each(t, out.Records(perfdata.TimeOrder)) {
 					if rec.Type() == records.TypeSample {
 						must(0, s.Decode(rec))
 						count, sum = count+1, sum+s.IP+uint64(uint32(s.TID))+s.Time
@@ -153,10 +150,7 @@ func noise() (bodies []records.Body) {
 
 func stored(t testing.TB, f *perfdata.File, of records.Type) (all []*records.Record) {
 	t.Helper()
-	for rec, err := range f.Records(perfdata.Stored).All() {
-		if err != nil {
-			t.Fatal(err)
-		}
+	for rec := range testenv.Each(t, f.Records(perfdata.Stored)) {
 		if rec.Type() == of {
 			all = append(all, rec.Clone())
 		}
@@ -292,8 +286,8 @@ func TestFeatureAfterTheStartOfAPipeIsKept(t *testing.T) {
 func rewrite(t testing.TB, f *perfdata.File, level int) string {
 	path := filepath.Join(t.TempDir(), "out.data")
 	w := must(writer.Create(path, f.Meta(), &writer.Options{Like: must(f.Layout()), Zstd: level}))
-	for rec, err := range f.Records(perfdata.FileOrder).All() {
-		must(0, w.Copy(must(rec, err)))
+	for rec := range testenv.Each(t, f.Records(perfdata.FileOrder)) {
+		must(0, w.Copy(rec))
 	}
 	must(0, w.Close())
 	return path

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/goperfdata/go-perfdata/internal/compat"
 	"github.com/goperfdata/go-perfdata/writer/edit"
 )
 
@@ -14,7 +15,7 @@ func (a *app) copyCommand() *cobra.Command {
 			if target.Version == "" {
 				return a.copyThrough(args[0], &flags)
 			}
-			if err := target.Validate(); err != nil {
+			if _, err := compat.Find(target.Version); err != nil {
 				return usageError{err}
 			}
 			return a.copyThrough(args[0], &flags, target)

@@ -41,10 +41,7 @@ func hits(t *testing.T, path string) (all []hit) {
 	if b, err := d.Append(nil); err != nil || !bytes.HasPrefix(sec.Data, b) || len(sec.Data)-len(b) > 7 {
 		t.Errorf("a blob of %d bytes encodes to %d others, %v", len(sec.Data), len(b), err)
 	}
-	for rec, err := range file.Records(perfdata.TimeOrder).All() {
-		if err != nil {
-			t.Fatal(err)
-		}
+	for rec := range testenv.Each(t, file.Records(perfdata.TimeOrder)) {
 		if rec.Type() != records.TypeSample {
 			continue
 		}

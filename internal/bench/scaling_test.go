@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/testenv"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/records"
@@ -174,8 +175,7 @@ func TestOffsetsPast4GiB(t *testing.T) {
 	f := sparse(t, 5, 3)
 	for _, order := range []perfdata.Order{perfdata.FileOrder, perfdata.TimeOrder} {
 		var last records.Record
-		for rec, err := range f.Records(order).All() {
-			check(t, err)
+		for rec := range testenv.Each(t, f.Records(order)) {
 			last = *rec.Clone()
 		}
 		if time, _ := last.Time(); time != 3 || last.Pos.Offset != f.Size()-40 || f.Size() < 5<<30 {

@@ -5,11 +5,12 @@
 //
 //	PERFDATA_CORPUS  the folder of public recordings, with their expected.tsv
 //	PERFDATA_PERF    6.1=PATH,6.12=PATH,7.3=PATH
-//	PERFDATA_TOOLS   any value: gcc, g++, chromium and duckdb are on PATH
+//	PERFDATA_TOOLS   any value: gcc, g++, binutils, git, chromium and duckdb are on PATH
 package testenv
 
 import (
 	"bytes"
+	"iter"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -146,4 +147,26 @@ func Build(t testing.TB, pkg string) string {
 	cmd.Dir = Root(t)
 	Output(t, cmd)
 	return path
+}
+
+// A Reader is a perfdata.Reader, which this package cannot name because that one's tests import it.
+type Reader[R any] interface {
+	Next() bool
+	Record() *R
+	Err() error
+}
+
+// Each yields the records of a reader, which must end cleanly.
+func Each[R any](t testing.TB, r Reader[R]) iter.Seq[*R] {
+	return func(yield func(*R) bool) {
+		t.Helper()
+		for r.Next() {
+			if !yield(r.Record()) {
+				return
+			}
+		}
+		if err := r.Err(); err != nil {
+			t.Fatal(err)
+		}
+	}
 }

@@ -13,7 +13,7 @@ type Grouping uint8
 // The groupings.
 const (
 	ByFunction Grouping = iota
-	ByProcess           // by thread name and, with [Options.Threads], process id
+	ByProcess           // by process id with [Options.Threads], and otherwise by thread name
 	ByLibrary
 )
 
@@ -41,6 +41,12 @@ func (p *Profile) Top(by Grouping) []Row {
 		}
 		return i
 	}
+	names := map[int32]string{} // a process has the last name of its main thread, if that has samples
+	for _, e := range p.entries {
+		if e.tid == e.pid || names[e.pid] == "" {
+			names[e.pid] = e.comm
+		}
+	}
 	located := make([][]int, len(p.locations))
 	var whole uint64
 	var stack []int
@@ -56,7 +62,7 @@ func (p *Profile) Top(by Grouping) []Row {
 			stack = append(stack, located[id]...)
 		}
 		if by == ByProcess && p.threads {
-			stack = append(stack, row(fmt.Sprintf("%s (%d)", e.comm, e.pid), ""))
+			stack = append(stack, row(fmt.Sprintf("%s (%d)", names[e.pid], e.pid), ""))
 		} else if by == ByProcess {
 			stack = append(stack, row(e.comm, ""))
 		}

@@ -65,9 +65,9 @@ func TestFreshRecordingsEqualPerfScript(t *testing.T) {
 // perf prints the cookie as a frame when a sample comes after its deferred chain, or has none.
 func cookiesAreNotFrames(f *perfdata.File) difference {
 	cookies := map[string]bool{}
-	for rec, err := range f.Records(perfdata.FileOrder).All() {
+	for r := f.Records(perfdata.FileOrder); r.Next(); { // the session reports damage
 		var s records.Sample
-		if err == nil && rec.Type() == records.TypeSample && s.Decode(rec) == nil {
+		if rec := r.Record(); rec.Type() == records.TypeSample && s.Decode(rec) == nil {
 			if cookie, ok := s.Callchain.Cookie(); ok {
 				cookies[fmt.Sprintf("%x", cookie)] = true
 			}

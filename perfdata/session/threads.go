@@ -20,6 +20,9 @@ type thread struct {
 	process  *process
 }
 
+// maxModules is far more than a kernel loads, and bounds what repeated records can cost.
+const maxModules = 1 << 14
+
 // A machine replays the records that describe threads and maps, by perf's rules.
 type machine struct {
 	threads   map[int32]*thread
@@ -127,7 +130,9 @@ func (m *machine) mmap(r *records.Mmap2) {
 		m.modules = nil
 		m.noteKernelAddress(max(k.Start, k.Object.RefAddress))
 	default:
-		m.kernel, m.modules = m.kernel.insert(k), append(m.modules, k)
+		if m.kernel = m.kernel.insert(k); len(m.modules) < maxModules {
+			m.modules = append(m.modules, k)
+		}
 		m.noteKernelAddress(k.Start)
 	}
 }

@@ -48,7 +48,7 @@ func TestMergeHasTheSamplesOfAllItsInputs(t *testing.T) {
 			}
 			equal(t, slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(got)))
 			var last uint64
-			for rec := range open(t, out).Records(perfdata.FileOrder).All() {
+			for rec := range testenv.Each(t, open(t, out).Records(perfdata.FileOrder)) {
 				if time, _ := rec.Time(); rec.Type() == records.TypeSample {
 					if time < last {
 						t.Fatalf("time %d follows %d", time, last)

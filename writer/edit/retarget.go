@@ -16,12 +16,6 @@ type Retarget struct {
 	Version string
 }
 
-// Validate reports a Version that Copy would refuse.
-func (r Retarget) Validate() error {
-	_, err := compat.Find(r.Version)
-	return err
-}
-
 func (r Retarget) plan(j *job) ([]stage, error) {
 	v, err := compat.Find(r.Version)
 	if err != nil {

@@ -88,8 +88,12 @@ func (s *scrubber) keepRecord(body records.Body) bool {
 		s.chain(b.IPs)
 	case *records.TextPoke, *records.SimpleperfKernelSymbol:
 		return !s.hit(ClassKernelAddress, true)
-	case *records.Unknown, *records.Auxtrace, *records.AuxtraceInfo, *records.AuxtraceError, *records.BPFMetadata, *records.SimpleperfDSO,
-		*records.SimpleperfSymbol, *records.SimpleperfCallchain, *records.SimpleperfUnwindingResult, *records.SimpleperfDebug:
+	case *records.Lost, *records.LostSamples, *records.Fork, *records.Exit, *records.Throttle, *records.Unthrottle, *records.Read,
+		*records.Switch, *records.SwitchCPUWide, *records.Namespaces, *records.Aux, *records.ItraceStart, *records.AuxOutputHWID,
+		*records.FinishedRound, *records.FinishedInit, *records.IDIndex, *records.CPUMap, *records.EventUpdate, *records.TimeConv,
+		*records.StatConfig, *records.Stat, *records.StatRound, *records.SchedstatCPU, *records.SchedstatDomain:
+		// These hold only counts, times and ids.
+	default:
 		return !s.hitText(ClassOpaque, fmt.Sprint(body.Type(), " records"))
 	}
 	return true

@@ -42,8 +42,10 @@ func Disassemble(w io.Writer, f *perfdata.File) (n int64, err error) {
 }
 
 func compressed(f *perfdata.File) bool {
-	for rec := range f.Records(perfdata.Stored).All() {
-		if rec != nil && (rec.Type() == records.TypeCompressed || rec.Type() == records.TypeCompressed2) {
+	r := f.Records(perfdata.Stored)
+	defer r.Close()
+	for r.Next() { // damage shows when the records are read again
+		if t := r.Record().Type(); t == records.TypeCompressed || t == records.TypeCompressed2 {
 			return true
 		}
 	}

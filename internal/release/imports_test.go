@@ -1,0 +1,52 @@
+package release
+
+import (
+	"os/exec"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/goperfdata/go-perfdata/internal/testenv"
+)
+
+const module = "github.com/goperfdata/go-perfdata"
+
+func goList(t *testing.T, args ...string) []string {
+	cmd := exec.Command("go", append([]string{"list"}, args...)...)
+	cmd.Dir = testenv.Root(t)
+	return strings.Split(strings.TrimSpace(testenv.Output(t, cmd)), "\n")
+}
+
+func TestImportsRunOneWay(t *testing.T) {
+	// Each package may import only those before it.
+	order := []string{
+		"internal/wire", "internal/fault", "internal/prefetch", "internal/atomicfile", "header", "records", "records/arch", "records/spe",
+		"internal/counters", "internal/deferred", "features", "features/tracefmt", "perfdata", "perfdata/session", "perfdata/symbolize",
+		"perfdata/export", "internal/compat", "internal/inspect", "writer", "writer/edit", "writer/textform", "cmd/perfdump",
+	}
+	forTests := []string{"internal/testenv", "internal/wire/wiretest", "internal/release", "internal/bench"}
+	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...") {
+		names := strings.Fields(strings.ReplaceAll(line, module+"/", "./"))
+		pkg := path.Clean(names[0])
+		if slices.Contains(forTests, pkg) || path.Dir(pkg) == "internal/bench" {
+			continue
+		}
+		rank := slices.Index(order, pkg)
+		for _, name := range names[1:] {
+			own, ok := strings.CutPrefix(name, "./")
+			if rank < 0 || ok && !slices.Contains(order[:rank], own) || name == "unsafe" && pkg != "internal/wire" {
+				t.Errorf("%s must not import %s", pkg, name)
+			}
+		}
+	}
+}
+
+func TestCorePackagesLinkLittle(t *testing.T) {
+	allowed := []string{module, "github.com/klauspost/compress", "golang.org/x/exp", "golang.org/x/sys"}
+	for _, dep := range goList(t, "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", "./header", "./records", "./features", "./perfdata", "./writer") {
+		if !slices.Contains(allowed, dep) {
+			t.Errorf("a core package depends on %s", dep)
+		}
+	}
+}

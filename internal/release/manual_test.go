@@ -1,0 +1,95 @@
+package release
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/goperfdata/go-perfdata/internal/testenv"
+)
+
+// run returns all that a command prints, whatever its exit status.
+func run(t *testing.T, dir, program string, args ...string) string {
+	cmd := exec.CommandContext(t.Context(), program, args...)
+	cmd.Dir = dir
+	out, _ := cmd.CombinedOutput()
+	return string(out)
+}
+
+func pages(t *testing.T) []string {
+	return append(must(filepath.Glob(filepath.Join(testenv.Root(t), "docs", "*.md"))), filepath.Join(testenv.Root(t), "README.md"))
+}
+
+var (
+	consoleBlock = regexp.MustCompile("(?s)```console\n(.*?)```")
+	consoleStep  = regexp.MustCompile(`(?m)^\$ (.*\n(?:> .*\n)*)((?:[^$\n].*\n|\n)*)`)
+)
+
+// Each command must succeed and, where the manual shows its output, print that.
+func TestTheManualsCommandsWork(t *testing.T) {
+	if os.PathSeparator != '/' {
+		t.Skip("the commands are for a Unix shell")
+	}
+	bin := filepath.Dir(testenv.Build(t, "./cmd/perfdump"))
+	for _, page := range pages(t) {
+		for _, block := range consoleBlock.FindAllStringSubmatch(string(must(os.ReadFile(page))), -1) {
+			t.Run(filepath.Base(page), func(t *testing.T) {
+				dir, path := t.TempDir(), bin+":"+os.Getenv("PATH")
+				if strings.Contains(block[1], "$ duckdb") {
+					testenv.Tool(t, "duckdb")
+				}
+				if strings.Contains(block[1], "$ perf ") {
+					path = filepath.Dir(testenv.Perf(t, "6.1").Path) + ":" + path
+				}
+				must(0, os.Symlink(filepath.Join(testenv.Root(t), "testdata"), filepath.Join(dir, "testdata")))
+				must(0, os.WriteFile(filepath.Join(dir, "perf.data"), must(os.ReadFile(testenv.Own(t, "7.3-callchain.data"))), 0o600))
+				for _, step := range consoleStep.FindAllStringSubmatch(block[1], -1) {
+					cmd := exec.CommandContext(t.Context(), "sh", "-c", strings.ReplaceAll(step[1], "\n> ", "\n"))
+					cmd.Dir, cmd.Env = dir, append(os.Environ(), "PATH="+path, "DEBUGINFOD_URLS=")
+					if got := testenv.Output(t, cmd); step[2] != "" && got != step[2] {
+						t.Errorf("%sprints\n%s", step[1], got)
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestTheManualsLinksLeadSomewhere(t *testing.T) {
+	for _, page := range pages(t) {
+		for _, link := range regexp.MustCompile(`\]\(([^)]+)\)`).FindAllSubmatch(must(os.ReadFile(page)), -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(page), string(link[1]))); err != nil {
+				t.Errorf("%s: %v", page, err)
+			}
+		}
+	}
+}
+
+func TestTheReadmesCodeIsAnExample(t *testing.T) {
+	root := testenv.Root(t)
+	code := regexp.MustCompile("(?s)```go\n(.*?)```").FindSubmatch(must(os.ReadFile(filepath.Join(root, "README.md"))))[1]
+	if !bytes.Contains(bytes.ReplaceAll(must(os.ReadFile(filepath.Join(root, "writer", "readme_test.go"))), []byte("\n\t"), []byte("\n")), code) {
+		t.Error("the code in README.md is not that of writer/readme_test.go")
+	}
+}
+
+func TestAnInstallFromGitWorksOutsideTheCheckout(t *testing.T) {
+	git, clone, bin := testenv.Tool(t, "git"), t.TempDir(), t.TempDir()
+	testenv.Output(t, exec.Command(git, "clone", "-q", "file://"+testenv.Root(t), clone))
+	install := exec.Command("go", "install", "./cmd/perfdump")
+	install.Dir, install.Env = clone, append(os.Environ(), "GOBIN="+bin, "CGO_ENABLED=0")
+	testenv.Output(t, install)
+	must(0, os.RemoveAll(clone))
+
+	original := testenv.Own(t, "7.3-zstd.data")
+	if out := run(t, bin, "./perfdump", "copy", original, "-o", "copy.data"); !bytes.Equal(must(os.ReadFile(original)), must(os.ReadFile(filepath.Join(bin, "copy.data")))) {
+		t.Errorf("the copy differs: %s", out)
+	}
+	if out := run(t, bin, "./perfdump", "export", "copy.data", "--format", "flamegraph", "-o", "-"); !strings.Contains(out, "<canvas") {
+		t.Errorf("no flame graph: %.200s", out)
+	}
+}

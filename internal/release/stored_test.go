@@ -1,0 +1,63 @@
+package release
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/goperfdata/go-perfdata/internal/testenv"
+	"github.com/goperfdata/go-perfdata/perfdata"
+	"github.com/goperfdata/go-perfdata/writer/edit"
+	"github.com/goperfdata/go-perfdata/writer/textform"
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// Each fixture is what a release made of the perf recording that is stored beside it as NAME.perf.
+func TestWhatAReleaseWroteStillOpensWhole(t *testing.T) {
+	originals := must(filepath.Glob("testdata/v*/*.perf"))
+	if len(originals) == 0 {
+		t.Fatal("no fixtures")
+	}
+	for _, original := range originals {
+		want := must(os.ReadFile(original))
+		for _, path := range must(filepath.Glob(strings.TrimSuffix(original, "perf") + "*.*")) {
+			stored := must(os.ReadFile(path))
+			if filepath.Ext(path) == ".jsonl" {
+				var out bytes.Buffer
+				must(textform.Assemble(bytes.NewReader(stored), edit.Output{Writer: &out}))
+				if stored = out.Bytes(); !bytes.Equal(stored, want) {
+					t.Errorf("%s no longer gives its recording's bytes", path)
+				}
+			}
+			if found, err := edit.Diff(must(perfdata.FromBytes(want, nil)), must(perfdata.FromBytes(stored, nil)), 3); len(found) > 0 || err != nil {
+				t.Errorf("%s: %v, %v", path, found, err)
+			}
+		}
+	}
+}
+
+// A line of cli.txt is a command with its flags, or a command line, a colon and keys of its JSON.
+func TestTheCommandLineKeepsItsNames(t *testing.T) {
+	perfdump := testenv.Build(t, "./cmd/perfdump")
+	for line := range strings.Lines(string(must(os.ReadFile("testdata/cli.txt")))) {
+		command, keys, isJSON := strings.Cut(line, ":")
+		args, wanted, form := append(strings.Fields(command), "--json"), strings.Fields(keys), `"%s":`
+		if !isJSON {
+			args, wanted, form = []string{args[0], "--help"}, args[1:], "%s "
+		}
+		out := run(t, testenv.Own(t, ""), perfdump, args...)
+		for _, name := range wanted {
+			if !strings.Contains(out, strings.Replace(form, "%s", name, 1)) {
+				t.Errorf("%s has lost %s", args[0], name)
+			}
+		}
+	}
+}

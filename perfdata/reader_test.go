@@ -11,6 +11,7 @@ import (
 	"testing/iotest"
 	"testing/synctest"
 
+	"github.com/goperfdata/go-perfdata/internal/testenv"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
 )

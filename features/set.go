@@ -21,8 +21,8 @@ type Section struct {
 	Pos       header.Position // for error messages
 }
 
-// A Set is the features of one recording. The zero Set is empty.
-// Assigning a Set copies it: a change to one leaves the other alone.
+// A Set is the features of one recording. The zero Set is empty. Assigning a Set copies it: a change
+// to one leaves the other alone. Goroutines may read one Set at once, as long as none changes it.
 type Set struct {
 	sections []Section // sorted by ID, and replaced rather than changed
 }
@@ -31,10 +31,11 @@ func (s Set) search(id ID) (int, bool) {
 	return slices.BinarySearchFunc(s.sections, id, func(sec Section, id ID) int { return int(sec.ID) - int(id) })
 }
 
-// Sections returns the stored features in the order of their numbers.
+// Sections returns the stored features in the order of their numbers. Their Data is shared with s and
+// must not be changed.
 func (s Set) Sections() []Section { return slices.Clone(s.sections) }
 
-// Section returns one stored feature.
+// Section returns one stored feature. Its Data is shared with s and must not be changed.
 func (s Set) Section(id ID) (Section, bool) {
 	if i, ok := s.search(id); ok {
 		return s.sections[i], true
@@ -48,7 +49,8 @@ func (s Set) Has(id ID) bool {
 	return ok
 }
 
-// PutSection adds or replaces a feature without looking at its bytes.
+// PutSection adds or replaces a feature without looking at its bytes. The Set keeps sec.Data without
+// copying it.
 func (s *Set) PutSection(sec Section) {
 	s.Delete(sec.ID)
 	i, _ := s.search(sec.ID)
@@ -62,8 +64,8 @@ func (s *Set) Delete(id ID) {
 	}
 }
 
-// Get decodes the feature that f stands for into f. The error is
-// [ErrMissing] or a [*header.FormatError].
+// Get decodes the feature that f stands for into f. The error wraps
+// [ErrMissing] or is a [*header.FormatError].
 func (s Set) Get(f Feature) error {
 	_, err := s.decode(f, nil)
 	return err

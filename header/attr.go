@@ -18,8 +18,9 @@ const (
 // attrSizes are the sizes that kernels have defined.
 var attrSizes = [...]uint32{64, 72, 80, 96, 104, 112, 120, 128, 136, 144, 176}
 
-// An Attr is the configuration of one event (perf_event_attr). It is comparable.
-// Where the kernel has a union, the field has the name of its first member.
+// An Attr is the configuration of one event (perf_event_attr). It is comparable. Where the kernel has
+// a union, the field has the name of its first member. The zero Attr is the hardware event cycles,
+// with no field in its samples.
 type Attr struct {
 	Type EventType
 	// Size is the encoded size. Fields beyond it read as zero. When it is 0,

@@ -5,7 +5,8 @@ import (
 	"math/bits"
 )
 
-// A ByteOrder is the byte order of a recording. It is independent of the host's.
+// A ByteOrder is the byte order of a recording. It is independent of the host's. The zero ByteOrder is
+// [LittleEndian].
 type ByteOrder uint8
 
 // The byte orders.

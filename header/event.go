@@ -6,8 +6,8 @@ import (
 	"github.com/goperfdata/go-perfdata/internal/wire"
 )
 
-// An Event is one thing that a recording measured. Records name an event by
-// its index in the recording's list.
+// An Event is one thing that a recording measured. Records name an event by its index in the
+// recording's list. Assigning an Event shares its IDs.
 type Event struct {
 	Attr Attr
 	// IDs are the kernel's ids of the event, one for each CPU or thread it was

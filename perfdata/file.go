@@ -166,7 +166,8 @@ func (f *File) Size() (n int64) {
 // such as features that are cut off. Each is a [*FormatError].
 func (f *File) Faults() []error { return slices.Clone(f.faults) }
 
-// Close releases the file. Its readers and their records must not be used afterwards.
+// Close releases the file. Its readers and their records must not be used afterwards. It must not be
+// called while another goroutine reads. A second call does nothing.
 func (f *File) Close() error {
 	if f.closed.Swap(true) {
 		return nil

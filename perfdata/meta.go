@@ -8,15 +8,17 @@ import (
 	"github.com/goperfdata/go-perfdata/records"
 )
 
-// Meta is what a recording says about itself. It is the same for a file, which
-// has it in sections, and for a pipe, which has it in its first records.
+// Meta is what a recording says about itself. It is the same for a file, which has it in sections, and
+// for a pipe, which has it in its first records. The zero Meta is little-endian, without events or
+// features.
 type Meta struct {
 	ByteOrder header.ByteOrder
 	Events    []header.Event
 	Features  features.Set
 }
 
-// Clone returns a copy that can be changed without changing m.
+// Clone returns a copy that can be changed without changing m. The two share the bytes of feature
+// sections, which must not be changed.
 func (m Meta) Clone() Meta {
 	m.Events = slices.Clone(m.Events)
 	for i := range m.Events {

@@ -21,7 +21,7 @@ const parcelBytes = 256 << 10
 
 // Parallel hands the remaining records to visit on several goroutines, for jobs
 // that do much work per record and do not depend on the order. If workers is 0
-// there are [runtime.GOMAXPROCS] of them.
+// or less, there are [runtime.GOMAXPROCS] of them.
 //
 // worker is below that number, and no two calls with the same one overlap, so
 // it can index state that needs no lock. rec is valid until visit returns.

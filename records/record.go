@@ -20,6 +20,9 @@ const (
 // A Record is a view of one record. One that comes from a reader is borrowed:
 // it must not be changed, and it is valid until that reader's next Next or
 // Close. [Record.Clone] keeps it.
+//
+// Methods that return ok report false if the record does not have the field. No
+// method changes the record, so goroutines may share one while it is valid.
 type Record struct {
 	// Bytes is the whole record: header, body and, for AUXTRACE and
 	// TRACING_DATA, the payload that follows outside the header's size.
@@ -84,7 +87,7 @@ func (r *Record) Misc() Misc {
 	return Misc(r.Schema.order.Uint16(r.Bytes[4:]))
 }
 
-// Clone returns a copy that shares no bytes with r.
+// Clone returns a copy that shares no bytes with r. It stays valid after the file is closed.
 func (r *Record) Clone() *Record {
 	return &Record{Bytes: bytes.Clone(r.Bytes), Schema: r.Schema, Pos: r.Pos}
 }
@@ -136,9 +139,9 @@ func (r *Record) IP() (ip uint64, ok bool) {
 	return r.Schema.order.Uint64(b), true
 }
 
-// Period returns the period of a sample: its PERIOD field, or else the
-// sample_period of its event. For a sample with read values, perf reports
-// differences of those instead, as package session does.
+// Period returns the period of a sample: its PERIOD field, or else the sample_period of its event. For
+// a sample with read values, perf reports differences of those instead, as package session does. If
+// the event has [header.FlagFreq] and no PERIOD field, the result is its rate in Hz.
 func (r *Record) Period() (period uint64, ok bool) {
 	if r.Type() != TypeSample {
 		return 0, false

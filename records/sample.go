@@ -7,6 +7,10 @@ import (
 
 // A Sample is one overflow of a counter (PERF_RECORD_SAMPLE). The sample type
 // of its event selects the fields that the record has. The others are zero or empty.
+//
+// Raw, Aux, Extra and StackUser.Data are borrowed from the record. The next Decode overwrites the
+// other slices, so assigning a Sample does not keep them: decode a [Record.Clone] into a new Sample
+// instead. To move a decoded sample to another event, set Event and clear ID.
 type Sample struct {
 	Misc Misc
 	// Event is the index of the sample's event.

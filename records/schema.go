@@ -73,8 +73,8 @@ type Schema struct {
 	sampleTime          int // the offset of the time, if it is the same in all samples
 }
 
-// NewSchema compiles the events of a recording. It needs all of them, because
-// a record is matched by id and branch counters depend on the whole group.
+// NewSchema compiles the events of a recording. It needs all of them, because a record is matched by
+// id and branch counters depend on the whole group. It keeps no reference to the slice.
 func NewSchema(order header.ByteOrder, events []header.Event) *Schema {
 	s := &Schema{order: order, layouts: make([]eventLayout, len(events)), first: &noEvent, ids: newIDTable(events)}
 	var counters bool

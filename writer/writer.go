@@ -33,8 +33,9 @@ type Options struct {
 	Perm fs.FileMode
 }
 
-// A Writer writes one recording. It is not safe for concurrent use. After an
-// I/O error all its methods fail; a record that is refused costs only that record.
+// A Writer writes one recording. It is not safe for concurrent use. After an I/O error all its methods
+// fail; a record that is refused costs only that record. It keeps a copy of the Meta it was given, and
+// no record or body after a call returns.
 type Writer struct {
 	opts   Options
 	meta   perfdata.Meta
@@ -108,6 +109,10 @@ func New(dst io.Writer, meta perfdata.Meta, opts *Options) (*Writer, error) {
 }
 
 // Marshal returns a whole recording with the given records.
+//
+// With several events, give each [header.SampleIdentifier] in its sample type. If none of them has
+// IDs, they get 1, 2 and so on. A sample needs a CPU mode in its Misc, such as [records.ModeUser], to
+// be found in a map.
 func Marshal(meta perfdata.Meta, opts *Options, bodies ...records.Body) ([]byte, error) {
 	w, err := prepare(meta, opts)
 	if err != nil {
@@ -163,6 +168,8 @@ func (w *Writer) Schema() *records.Schema { return w.schema }
 func (w *Writer) Written() int64 { return w.written }
 
 // Copy writes a record verbatim. It must have the writer's byte order and the layout of its event.
+// Only the byte order is checked. If the Meta gives the event another sample type than rec
+// was read with, decode the record and use [Writer.Write], or the output is corrupt.
 //
 // Unless [Options.Like] is set, the ATTR, FEATURE, TRACING_DATA and BUILD_ID
 // records that a pipe starts with are left out, because the writer has made its
@@ -202,13 +209,16 @@ func (w *Writer) Copy(rec *records.Record) error {
 	return w.err
 }
 
-// Write encodes a record in canonical form and writes it. See [records.Schema.Append].
+// Write encodes a record in canonical form and writes it. See [records.Schema.Append]. A field that
+// the event's sample type does not select is left out, without an error.
 func (w *Writer) Write(body records.Body) error {
 	b, err := w.schema.Append(w.scratch[:0], body)
 	return w.encoded(b, header.Position{}, err)
 }
 
-// Patch writes a changed record with the slack of rec, which it was decoded from. See [records.Schema.Patch].
+// Patch writes a changed record with the slack of rec, which it was decoded from. See
+// [records.Schema.Patch]. A field that the event's sample type does not select is left out, without an
+// error.
 func (w *Writer) Patch(rec *records.Record, body records.Body) error {
 	b, err := w.schema.Patch(w.scratch[:0], rec, body)
 	return w.encoded(b, rec.Pos, err)
@@ -222,7 +232,8 @@ func (w *Writer) encoded(b []byte, pos header.Position, err error) error {
 	return w.Copy(&records.Record{Bytes: b, Schema: w.schema, Pos: pos})
 }
 
-// Flush passes all records so far on to the destination, for a reader at the other end of a pipe.
+// Flush passes all records so far on to the destination, for a reader at the other end of a pipe. In
+// file mode, the destination is not a recording until Close.
 func (w *Writer) Flush() error {
 	if w.err == nil {
 		w.err = cmp.Or(w.flushChunk(), w.out.Flush())
@@ -230,7 +241,8 @@ func (w *Writer) Flush() error {
 	return w.err
 }
 
-// Close completes the recording. If it fails, [Create] has left nothing behind.
+// Close completes the recording. If it fails, [Create] has left nothing behind. A second call returns
+// an error.
 func (w *Writer) Close() error {
 	defer w.Abort()
 	if err := w.Flush(); err != nil {

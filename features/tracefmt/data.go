@@ -134,7 +134,8 @@ func FromFeatures(set features.Set) (*Data, error) {
 	return d, nil
 }
 
-// Format returns the format that [Parse] found for a tracepoint id, which is the Config of its attr, or nil.
+// Format returns the format that [Parse] found for a tracepoint id, which is the Config of its attr,
+// or nil. It is shared and must not be changed.
 func (d *Data) Format(id uint64) *Format { return d.formats[id] }
 
 // Append appends the encoded tracing data to dst.

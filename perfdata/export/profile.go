@@ -12,7 +12,8 @@ import (
 	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
 )
 
-// A Profile is the samples of a recording, added up by event, thread name and stack.
+// A Profile is the samples of a recording, added up by event, thread name and stack. It does not
+// change after [Collect], and stays valid after the session and its file are closed.
 type Profile struct {
 	meta        perfdata.Meta
 	threads     bool

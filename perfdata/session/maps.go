@@ -17,8 +17,9 @@ type Map struct {
 // kernel and for generated code, which have no file, it is the address itself.
 func (m *Map) FileOffset(addr uint64) uint64 { return addr - m.Start + m.Offset }
 
-// Maps is the address space of a process at one moment, with that of the
-// kernel. It never changes, and two that are == resolve every address alike.
+// Maps is the address space of a process at one moment, with that of the kernel. It never changes, and
+// two that are == resolve every address alike. The zero Maps is empty. Any goroutine may call Find,
+// but see [Object].
 type Maps struct {
 	user, kernel, guest *node
 }

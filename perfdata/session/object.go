@@ -26,6 +26,9 @@ const (
 )
 
 // An Object is what a [Map] holds. All maps of one file share it, so its pointer can be a cache key.
+//
+// It must not be changed. The session fills in an empty BuildID when a later record gives one, so do
+// not read that field on another goroutine during [Session.Next].
 type Object struct {
 	Kind ObjectKind
 	// Name is the path, or what perf shows in its place, such as "[kernel.kallsyms]".

@@ -9,9 +9,12 @@ import (
 )
 
 // A Sample is one sample of one event. It is borrowed from its [Session], with
-// all that it points to, until the next call of Next. Comm and Maps may be kept.
+// all that it points to, until the next call of Next or Close. Comm and Maps may
+// be kept, and so may a [Frame].
 type Sample struct {
-	Event  int // an index into [Session.Events]
+	Event int // an index into [Session.Events]
+	// Period is how much of the event the sample stands for: the difference of its counter if the
+	// record has read values, else the PERIOD field, else the sample_period of the event.
 	Period uint64
 	Time   uint64 // in nanoseconds; 0 if it was not recorded
 	// PID, TID and CPU are -1 if they are not known.
@@ -25,8 +28,9 @@ type Sample struct {
 	// Leak says where the sample holds kernel state that its event excludes.
 	Leak arch.Leak
 
-	// Record has all fields of the sample as it is stored. For SPE it is made up:
-	// the weight is the total latency, and the address that of the data or else the branch target.
+	// Record has all fields of the sample as it is stored. For SPE it is made up: the weight is the total
+	// latency, and the address that of the data or else the branch target. The samples of a counter group
+	// share one Record, whose Event is the one that overflowed and whose read values are running totals.
 	Record *records.Sample
 	SPE    *spe.Record // nil unless the sample comes from an SPE trace
 }
@@ -34,8 +38,8 @@ type Sample struct {
 // A Frame is an address with the map that it was in.
 type Frame struct {
 	Address uint64
-	Map     *Map         // nil if no record covers the address
-	Mode    records.Misc // the CPU mode
+	Map     *Map         // nil if no record covers the address, or if Mode is 0
+	Mode    records.Misc // the CPU mode; 0 if it is not known
 	// Return says that Address is that of the instruction after a call.
 	Return bool
 }

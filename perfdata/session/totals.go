@@ -51,7 +51,9 @@ type Total struct {
 	Value, TimeEnabled, TimeRunning uint64
 }
 
-// Totals returns a Total for each event, from the records so far. [Options.Scale] applies to the values.
+// Totals returns a Total for each event, from the records so far. [Options.Scale] applies to the
+// values. The slice is a copy. These are not the sums of [Sample.Period]: without READ records, all
+// are zero.
 func (s *Session) Totals() []Total {
 	return append(slices.Clone(s.totals), make([]Total, len(s.events)-len(s.totals))...)
 }

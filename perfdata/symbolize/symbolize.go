@@ -96,8 +96,8 @@ func New(s *session.Session, opts *Options) *Symbolizer {
 	return z
 }
 
-// Lookup returns the function that a frame is in, last, after any that were
-// inlined into it. It returns nil if it has no name. The result must not be changed.
+// Lookup returns the function that a frame is in, last, after any that were inlined into it. It
+// returns nil if it has no name. The result must not be changed. It stays valid after later calls.
 func (z *Symbolizer) Lookup(f session.Frame) []Location {
 	if f.Map == nil {
 		return nil

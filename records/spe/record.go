@@ -187,8 +187,8 @@ func (r *Record) Append(dst []byte) []byte {
 	return dst
 }
 
-// A Decoder turns one stream of trace bytes into records. Packets and records
-// may be split between pieces. The zero Decoder is ready to use.
+// A Decoder turns one stream of trace bytes into records. Packets and records may be split between
+// pieces. The zero Decoder is ready to use. It is not safe for concurrent use.
 type Decoder struct {
 	buf     []byte
 	at      int

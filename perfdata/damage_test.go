@@ -73,6 +73,7 @@ func checkCut(t *testing.T, r *perfdata.Reader, all []arrival, cut int, clean bo
 }
 
 func TestCutAtEveryOffset(t *testing.T) {
+	slow(t)
 	for _, name := range []string{"6.1-small.data", "6.12-pipe.data", "6.1-zstd.data", "7.3-zstd-pipe.data"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

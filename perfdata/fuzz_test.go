@@ -99,6 +99,7 @@ func FuzzPipe(f *testing.F) {
 }
 
 func TestMutatedRecordingsKeepTheLawsOrFailCleanly(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	seeds := append(fileSeeds(t), pipeSeeds(t)...)
 	for _, name := range []string{"6.1-small.data", "6.1-group.data", "6.12-inject.data", "6.12-tracepoint-pipe.data"} {

@@ -13,6 +13,9 @@ type Options struct {
 	// MaxQueue limits the bytes that [TimeOrder] holds in memory.
 	// 0 means 256 MiB plus 256 times the size of the input.
 	MaxQueue int64
+	// Trusted lifts the limits on how much compressed data may unpack to. A
+	// recording needs it only if it has many millions of samples that are all alike.
+	Trusted bool
 }
 
 func (o *Options) orDefault() Options {
@@ -26,8 +29,6 @@ func (o *Options) orDefault() Options {
 const (
 	baseAllowance = 256 << 20 // bytes that any input may unpack to, or queue
 	maxExpansion  = 4096      // bytes unpacked for each byte of input, beyond that
-	baseSideBand  = 1 << 20   // records other than samples that any input may unpack to
-	maxSideBand   = 16        // such records for each byte of input, beyond that
 	queueFactor   = 256       // bytes queued for each byte of input, beyond that
 	maxZstdWindow = 128 << 20
 	maxHeldRecord = 1 << 30 // a record with its payload, where it must be copied to be whole

@@ -11,7 +11,7 @@ import (
 	"github.com/goperfdata/go-perfdata/records"
 )
 
-// An Order says which records a [Reader] delivers, and when.
+// An Order says which records a [Reader] delivers, and when. The zero Order is [FileOrder].
 type Order uint8
 
 const (
@@ -20,7 +20,8 @@ const (
 	FileOrder Order = iota
 	// TimeOrder delivers the same records sorted by time, as perf does. Equal
 	// times keep file order. Records without a time come as soon as they are
-	// met, and so does one that is more than a round late.
+	// met, and so does one that is more than a round late. As in perf, a single file whose
+	// first event lacks [header.FlagSampleIDAll] stays in file order.
 	TimeOrder
 	// Stored delivers what is on disk: compressed records instead of their
 	// content, and likewise the pieces of split ones.
@@ -67,7 +68,7 @@ func stepSize(files int) int { return max(2<<20/files, 64<<10) }
 
 func newReader(f *File, walkers []*walker, order Order) *Reader {
 	r := &Reader{lastHeader: -1, order: f.header.ByteOrder, walkers: walkers, meta: f.meta.fork(), file: f}
-	total := new(expansion)
+	total := &expansion{trusted: f.opts.Trusted}
 	inflate := func(outer *framer) (*inflater, *prefetcher) {
 		z := &inflater{
 			outer: outer, schema: f.meta.schema, total: total, size: stepSize(len(walkers)) / 2, live: f.sources == nil,
@@ -217,12 +218,12 @@ func (r *Reader) end(err error) {
 // Close changes it, and the caller must not.
 func (r *Reader) Record() *records.Record { return &r.rec }
 
-// Err returns nil if the recording was read to a clean end. Damage is a
-// [*FormatError], or several joined; other errors are from I/O.
+// Err returns nil if the recording was read to a clean end. Damage is a [*FormatError], or several
+// joined; other errors are from I/O. It is also nil before the end, and after an early Close.
 func (r *Reader) Err() error { return r.err }
 
-// Meta is [File.Meta] with all that the records read so far have added, such
-// as an event that perf inject declares in mid-stream. Events keep their index.
+// Meta is [File.Meta] with all that the records read so far have added, such as an event that perf
+// inject declares in mid-stream. Events keep their index. Each call makes a copy.
 func (r *Reader) Meta() Meta {
 	if r.meta.stale {
 		r.meta.compile()

@@ -20,6 +20,9 @@ import (
 // In pipe mode it returns once the events are known, and records are delivered
 // as they arrive. Anything else has its features at the end, so NewReader
 // first passes it to [Spool]. Call [Reader.Close] when done; r is not closed.
+//
+// perf holds records back until its ring buffer is half full, unless it has --no-buffering. Next
+// blocks while r does: to stop early, end the producer or close r.
 func NewReader(r io.Reader, order Order, opts *Options) (*Reader, error) {
 	o := opts.orDefault()
 	win := &streamWindow{r: r, name: o.Name, hold: true}
@@ -92,7 +95,7 @@ func spool(in *countingReader, o Options) (*File, error) {
 		defer os.Remove(tmp.Name())
 		return tmp.Close()
 	}
-	size, readErr := copyLimited(tmp, content, in)
+	size, readErr := copyLimited(tmp, content, in, o.Trusted)
 	if _, writing := errors.AsType[*fs.PathError](readErr); writing || errors.Is(readErr, ErrLimit) {
 		return nil, errors.Join(unpackError(o.Name, size, readErr), cleanup())
 	}
@@ -119,11 +122,11 @@ func unpacked(r io.Reader) (*bufio.Reader, error) {
 	return bufio.NewReaderSize(r, 256<<10), err
 }
 
-func copyLimited(dst io.Writer, src io.Reader, in *countingReader) (size int64, err error) {
+func copyLimited(dst io.Writer, src io.Reader, in *countingReader, trusted bool) (size int64, err error) {
 	for err == nil {
 		var n int64
 		n, err = io.CopyN(dst, src, 16<<20)
-		if size += n; size > baseAllowance+maxExpansion*in.n {
+		if size += n; size > baseAllowance+maxExpansion*in.n && !trusted {
 			return size, fmt.Errorf("%w: it unpacks to more than %d times its size", ErrLimit, maxExpansion)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sync/atomic"
 
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/records"
@@ -18,10 +17,6 @@ type batch struct {
 	err      error  // what follows the spans, if anything does
 }
 
-// An expansion counts the bytes into and out of all of a reader's zstd streams,
-// and the records in them that are not samples, which can cost a session memory.
-type expansion struct{ in, out, sideBand atomic.Int64 }
-
 // An inflater replaces the compressed records of a file by the records in
 // them. The others keep their place. Its spans hold whole records only.
 type inflater struct {
@@ -31,12 +26,11 @@ type inflater struct {
 	size   int  // of a batch
 	live   bool // reading may block, so do not while there is something to deliver
 
-	rest     span  // stored records on hand
-	end      error // what ended the stored records
-	blocks   blockDecoder
-	pos      header.Position // of carry
-	carry    []byte
-	sideBand int64 // in the last block
+	rest   span  // stored records on hand
+	end    error // what ended the stored records
+	blocks blockDecoder
+	pos    header.Position // of carry
+	carry  []byte
 }
 
 // fill replaces the contents of b by the next spans, or by an error.
@@ -83,7 +77,6 @@ func (z *inflater) refill() {
 
 func (z *inflater) push(chunk []byte, offset int64) {
 	z.blocks.push(chunk)
-	z.total.in.Add(int64(len(chunk)))
 	z.pos.Offset = offset
 }
 
@@ -118,15 +111,12 @@ func (z *inflater) unpack(b *batch) (bool, error) {
 	if !ok {
 		return false, nil
 	}
-	if z.total.out.Add(int64(len(out)-before)) > baseAllowance+maxExpansion*z.total.in.Load() {
-		return false, damage(z.pos, "zstd", ErrLimit, fmt.Sprintf("the stream unpacks to more than %d times its size", maxExpansion))
-	}
 	b.unpacked = out
 	data := out[before-len(z.carry):]
-	z.sideBand = 0
-	n, err := z.wholeRecords(data)
-	if z.total.sideBand.Add(z.sideBand) > baseSideBand+maxSideBand*z.total.in.Load() {
-		return false, damage(z.pos, "zstd", ErrLimit, fmt.Sprintf("each byte of the stream unpacks to more than %d records that are not samples", maxSideBand))
+	got := yield{in: z.blocks.consumed(), out: int64(len(out) - before)}
+	n, err := z.wholeRecords(data, &got)
+	if why := z.total.add(got); why != "" {
+		return false, damage(z.pos, "zstd", ErrLimit, why)
 	}
 	if n > 0 {
 		b.spans = append(b.spans, span{data: data[:n], pos: z.pos})
@@ -139,14 +129,16 @@ func (z *inflater) unpack(b *batch) (bool, error) {
 	return true, nil
 }
 
-// wholeRecords returns the length of the whole records that data starts with.
-func (z *inflater) wholeRecords(data []byte) (int, error) {
+// wholeRecords returns the length of the whole records that data starts with, and counts them.
+func (z *inflater) wholeRecords(data []byte, got *yield) (int, error) {
 	order := z.outer.order
 	for at := 0; ; {
 		b := data[at:]
 		if n := kernelRecord(b, order); n > 0 {
-			if at += n; records.Type(order.Uint32(b)) != records.TypeSample {
-				z.sideBand++
+			if at += n; records.Type(order.Uint32(b)) == records.TypeSample {
+				got.samples++
+			} else {
+				got.others++
 			}
 			continue
 		}
@@ -164,7 +156,7 @@ func (z *inflater) wholeRecords(data []byte) (int, error) {
 			return at, nil
 		}
 		at += int(n)
-		z.sideBand++
+		got.others++
 	}
 }
 

@@ -17,12 +17,13 @@ const maxZstdBlock = 128 << 10
 // records. zstd.Decoder cannot be resumed after its source has run dry, so this
 // type finds the block boundaries itself and lets it read whole blocks only.
 type blockDecoder struct {
-	dec      *zstd.Decoder
-	buf      []byte
-	read     int // the decoder has had buf[:read]
-	ready    int // buf[:ready] is whole headers and blocks
-	inFrame  bool
-	checksum bool
+	dec       *zstd.Decoder
+	buf       []byte
+	read      int // the decoder has had buf[:read]
+	ready     int // buf[:ready] is whole headers and blocks
+	uncounted int64
+	inFrame   bool
+	checksum  bool
 }
 
 // push adds a piece of the stream.
@@ -37,6 +38,12 @@ func (d *blockDecoder) push(b []byte) {
 // pending returns the number of bytes of a block that is not whole yet.
 func (d *blockDecoder) pending() int { return len(d.buf) - d.ready }
 
+// consumed returns the number of bytes decoded since the last call.
+func (d *blockDecoder) consumed() (n int64) {
+	n, d.uncounted = d.uncounted, 0
+	return n
+}
+
 // Read is the zstd.Decoder's source.
 func (d *blockDecoder) Read(p []byte) (int, error) {
 	if d.read == d.ready {
@@ -44,6 +51,7 @@ func (d *blockDecoder) Read(p []byte) (int, error) {
 	}
 	n := copy(p, d.buf[d.read:d.ready])
 	d.read += n
+	d.uncounted += int64(n)
 	return n, nil
 }
 

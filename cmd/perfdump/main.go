@@ -85,6 +85,7 @@ error, and 2 for wrong usage.`
 	flags := root.PersistentFlags()
 	flags.BoolVar(&a.json, "json", false, "print JSON: one object, or one per line for a stream")
 	flags.BoolVar(&a.options.PointerAuth, "pointer-auth", false, "read sample_type bit 25 as arm64 pointer authentication")
+	flags.BoolVar(&a.options.Trusted, "trusted", false, "lift the limits on how much compressed input may unpack to")
 	flags.Int64Var(&a.options.MaxQueue, "max-queue", 0, "hold at most `BYTES` to sort by time (default 256 MiB plus 256 times the input)")
 	root.AddCommand(
 		a.infoCommand(), a.statsCommand(), a.recordsCommand(), a.scriptCommand(), a.checkCommand(), a.topCommand(), a.auxCommand(),

@@ -39,6 +39,12 @@ type Tracker struct {
 	deltas   []Delta
 }
 
+// MaxKeys is the number of totals that a caller should let a Tracker hold.
+const MaxKeys = 1 << 22
+
+// Len returns the number of totals that t holds.
+func (t *Tracker) Len() int { return len(t.previous) }
+
 // Event returns the event of value i of counts that were read through event leader, or -1.
 func Event(schema *records.Schema, events []header.Event, leader, i int, id uint64) int {
 	if events[leader].Attr.ReadFormat&header.ReadID == 0 || len(events[leader].IDs) == 0 {

@@ -25,6 +25,7 @@ type Options struct {
 	// [arch.PointerAuthMask]. If it is 0, a mask in the sample or in simpleperf's metadata is used.
 	PointerAuthMask uint64
 	// Record, if not nil, is called with every record as it is read, before any sample that comes of it.
+	// It runs inside [Session.Next], and the record is valid until it returns.
 	Record func(*records.Record)
 }
 
@@ -63,7 +64,8 @@ type held struct {
 	deltas []counters.Delta
 }
 
-// New returns a session on a file.
+// New returns a session on a file. f must stay open while the session is in use. Several sessions may
+// run on one file at once.
 func New(f *perfdata.File, opts *Options) *Session {
 	s := FromReader(f.Records(perfdata.TimeOrder), opts)
 	s.trace.file = f
@@ -72,6 +74,8 @@ func New(f *perfdata.File, opts *Options) *Session {
 
 // FromReader returns a session on a stream. r must be new and in [perfdata.TimeOrder],
 // and the session takes it over. A stream cannot be read ahead, so SPE samples are late if their trace is.
+//
+// The order is not checked: with [perfdata.Stored], compressed samples are missed without an error.
 func FromReader(r *perfdata.Reader, opts *Options) *Session {
 	meta := r.Meta()
 	s := &Session{reader: r, opts: *cmp.Or(opts, &Options{}), events: meta.Events, arch: Arch(meta), machine: newMachine()}
@@ -110,7 +114,7 @@ func (s *Session) Kallsyms() string { return s.kallsyms }
 // Events returns the events that samples refer to. The list can grow during the session; do not change it.
 func (s *Session) Events() []header.Event { return s.events }
 
-// Sample returns the current sample, which is valid until the next call of Next.
+// Sample returns the current sample, which is valid until the next call of Next or Close.
 func (s *Session) Sample() *Sample { return &s.sample }
 
 // Next advances to the next sample. When it returns false, check [Session.Err].
@@ -226,6 +230,12 @@ func (s *Session) begin(rec *records.Record) bool {
 	t := s.machine.thread(out.PID, out.TID)
 	out.Comm, out.Maps, out.Leak = t.comm, s.machine.maps(t), s.arch.Leaks(attr, raw)
 	if len(raw.Read.Values) > 0 {
+		if s.tracker.Len() > counters.MaxKeys {
+			s.spoil(&header.FormatError{Pos: rec.Pos, Field: "SAMPLE.read", Err: fmt.Errorf("%w: more than %d counters of threads", header.ErrLimit, counters.MaxKeys)})
+			s.ended = true
+			s.queue.Drain()
+			return false
+		}
 		s.deltas = s.tracker.Deltas(s.schema, s.events, raw)
 	}
 	if _, waits := raw.Callchain.Cookie(); waits || !s.queue.Empty() {

@@ -14,7 +14,8 @@ import (
 // Filter is a step that keeps the samples that meet all its conditions. An empty list sets none.
 //
 // It also keeps the names, forks, maps and deferred callchains that those
-// samples need, and drops those of other processes, so the output resolves as
+// samples need, and drops those of other processes and, if the
+// samples are few, the maps of files that they do not touch, so the output resolves as
 // the input did. Read values are rewritten so that each sample keeps its periods.
 type Filter struct {
 	PIDs, TIDs, CPUs []int32
@@ -56,6 +57,11 @@ func (f Filter) plan(j *job) ([]stage, error) {
 		ids.Entries = slices.DeleteFunc(ids.Entries, func(e features.BuildIDEntry) bool { return !needs.file(e.Misc, e.Filename) })
 		if err := j.meta.Features.Put(&ids); err != nil {
 			return nil, err
+		}
+	}
+	for _, id := range []features.ID{features.IDBPFProgInfo, features.IDBPFBTF} {
+		if sec, _ := j.meta.Features.Section(id); !needs.bpf && len(sec.Data) > 8 {
+			j.dropFeature(id, "no sample is in a BPF program")
 		}
 	}
 	stages := []stage{&filterStage{job: j, needs: needs, chooser: newChooser(j, &f), totals: map[counters.Key]*counters.Reading{}, chains: map[int32]*threadChain{}}}

@@ -1,8 +1,11 @@
 package edit
 
 import (
+	"bytes"
 	"cmp"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/counters"
@@ -92,6 +95,8 @@ type needs struct {
 	threads, processes map[int32]int64 // the place of the last record that needs the name, or the maps
 	forks              map[int64]bool
 	files              map[string]bool
+	places             places
+	bpf                bool // a sample may be in a BPF program
 	loose              bool // places are not to be trusted
 	everything         bool // the recording has a trace, whose samples cannot be seen here
 
@@ -107,13 +112,10 @@ func survey(j *job, f *Filter) (*needs, error) {
 		at int64
 		records.Fork
 	}
-	type mapping struct {
-		pid  int32
-		name string
-	}
-	n := &needs{threads: map[int32]int64{}, processes: map[int32]int64{}, forks: map[int64]bool{}, files: map[string]bool{}}
+	n := &needs{threads: map[int32]int64{}, processes: map[int32]int64{}, forks: map[int64]bool{}, places: places{cgroups: map[uint64]bool{}}}
 	var forks []fork
-	mapped := map[mapping]bool{}
+	symbols := map[[2]uint64]bool{}
+	mapped := mappings{seen: map[mapping]bool{}, past: map[int32]bool{}}
 	c, r := newChooser(j, f), j.file.Records(perfdata.TimeOrder)
 	defer r.Close()
 	for r.Next() {
@@ -125,15 +127,24 @@ func survey(j *job, f *Filter) (*needs, error) {
 		case *records.Sample:
 			if n.last = max(n.last, b.Time); keep {
 				n.samples, n.threads[b.TID], n.processes[b.PID] = n.samples+1, c.seen, c.seen
+				n.places.add(b)
 			}
 		case *records.Fork:
 			forks = append(forks, fork{c.seen, *b})
 		case *records.Mmap:
-			mapped[mapping{b.PID, string(b.Filename)}] = true
+			mapped.add(b.Misc, b.PID, b.Filename, b.Addr, b.Len)
 		case *records.Mmap2:
-			mapped[mapping{b.PID, string(b.Filename)}] = true
+			mapped.add(b.Misc, b.PID, b.Filename, b.Addr, b.Len)
+		case *records.Comm:
+			if b.PID == b.TID && b.Misc&records.MiscCommExec != 0 {
+				delete(mapped.past, b.PID)
+			}
+		case *records.Ksymbol:
+			symbols[[2]uint64{b.Addr, uint64(b.Len)}] = true
+		case *records.SimpleperfCallchain:
+			n.places.all = true
 		case *records.AuxtraceInfo:
-			n.everything = true
+			n.everything, n.places.all = true, true
 			j.note("hardware trace is kept whole, and with it the names and maps of every process")
 		}
 	}
@@ -144,8 +155,12 @@ func survey(j *job, f *Filter) (*needs, error) {
 			n.threads[f.PTID], n.processes[f.PPID] = max(n.threads[f.PTID], f.at), max(n.processes[f.PPID], f.at)
 		}
 	}
-	for m := range mapped {
-		n.files[m.name] = n.files[m.name] || n.processes[m.pid] > 0
+	// An earlier step may move addresses and rename files.
+	n.places.all = n.places.all || j.planned > 0
+	slices.Sort(n.places.addrs)
+	n.files, n.bpf = mapped.needed(n), n.places.all
+	for s := range symbols {
+		n.bpf = n.bpf || n.places.within(s[0], s[1])
 	}
 	n.first, n.from, n.to, n.arch = c.firstSample, c.from, c.to, c.arch
 	// An earlier step may drop records, so places would no longer match.
@@ -158,7 +173,24 @@ func kernelMode(misc records.Misc) bool {
 }
 
 func (n *needs) file(misc records.Misc, name string) bool {
-	return n.everything || kernelMode(misc) || n.files[name]
+	// A module's map may have another name than its build id.
+	return n.everything || n.files[name] || kernelMode(misc) && (n.places.all || !strings.Contains(name, ".ko") || n.files["["+moduleName(name)+"]"])
+}
+
+func moduleName(file string) string {
+	name, _, _ := strings.Cut(path.Base(file), ".ko")
+	return strings.ReplaceAll(name, "-", "_")
+}
+
+// mapping keeps every map of a needed file, since perf takes the file's base from the first.
+func (n *needs) mapping(misc records.Misc, pid int32, name []byte, addr, length uint64, at int64) bool {
+	if kernelMode(misc) {
+		return n.places.all || n.files[string(name)] || isImage(name) || !bytes.Contains(name, []byte(".ko")) && !bytes.HasPrefix(name, []byte("[")) || misc.Mode() == records.ModeGuestKernel
+	}
+	if string(name) == "//anon" {
+		return n.processes[pid] > at && n.places.within(addr, length)
+	}
+	return n.processes[pid] > at && (n.places.all || n.files[string(name)])
 }
 
 // record says whether to keep a record that is no sample. c has just seen it.
@@ -173,11 +205,15 @@ func (n *needs) record(c *chooser, rec *records.Record, body records.Body) bool 
 	thread := func(tid int32) bool { return n.threads[tid] > at || n.processes[tid] > at }
 	switch b := body.(type) {
 	case *records.Mmap:
-		return kernelMode(b.Misc) || n.processes[b.PID] > at
+		return n.mapping(b.Misc, b.PID, b.Filename, b.Addr, b.Len, at)
 	case *records.Mmap2:
-		return kernelMode(b.Misc) || n.processes[b.PID] > at
+		return n.mapping(b.Misc, b.PID, b.Filename, b.Addr, b.Len, at)
 	case *records.Comm:
 		return thread(b.TID)
+	case *records.Ksymbol, *records.BPFEvent:
+		return n.bpf
+	case *records.Cgroup:
+		return n.places.all || n.places.cgroups[b.ID]
 	case *records.Namespaces:
 		return thread(b.TID)
 	case *records.Fork:

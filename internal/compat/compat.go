@@ -24,13 +24,15 @@ type Version struct {
 	LastBranch header.BranchSampleType
 	// Strict readers check alignment and features, and skip user records that they do not know.
 	Strict bool
+	// ThreadCounts readers keep the read values of an inherited event apart by thread.
+	ThreadCounts bool
 }
 
 // Versions are those whose behaviour was measured, oldest first.
 var Versions = []Version{
-	{"6.1", 6, 1, 128, records.TypeAuxOutputHWID, records.TypeFinishedInit, features.IDPMUCaps, header.FlagSigtrap, header.BranchPrivSave, false},
-	{"6.12", 6, 12, 136, records.TypeAuxOutputHWID, records.TypeFinishedInit, features.IDPMUCaps, header.FlagSigtrap, header.BranchCounters, false},
-	{"7.3", 7, 3, 144, records.TypeCallchainDeferred, records.TypeSchedstatDomain, features.IDClnSize, header.FlagDeferOutput, header.BranchCounters, true},
+	{"6.1", 6, 1, 128, records.TypeAuxOutputHWID, records.TypeFinishedInit, features.IDPMUCaps, header.FlagSigtrap, header.BranchPrivSave, false, false},
+	{"6.12", 6, 12, 136, records.TypeAuxOutputHWID, records.TypeFinishedInit, features.IDPMUCaps, header.FlagSigtrap, header.BranchCounters, false, false},
+	{"7.3", 7, 3, 144, records.TypeCallchainDeferred, records.TypeSchedstatDomain, features.IDClnSize, header.FlagDeferOutput, header.BranchCounters, true, true},
 }
 
 // Find returns the newest of Versions that is no newer than a version such as "6.8" or "6.1.187".

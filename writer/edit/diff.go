@@ -60,13 +60,16 @@ func outline(f *perfdata.File) (map[string][]byte, error) {
 	r := f.Records(perfdata.FileOrder)
 	defer r.Close()
 	counts, ids := map[records.Type]int{}, map[string][]string{}
-	addID := func(name string, id []byte) {
+	addID := func(misc records.Misc, name string, id []byte) {
+		if kernelMode(misc) {
+			name += " in the kernel"
+		}
 		ids[name] = append(ids[name], fmt.Sprintf("%x", bytes.TrimRight(id, "\x00")))
 	}
 	var id records.BuildID
 	for r.Next() {
 		if counts[r.Record().Type()]++; r.Record().Type() == records.TypeBuildID && id.Decode(r.Record()) == nil {
-			addID(string(id.Filename), id.BuildID)
+			addID(id.Misc, string(id.Filename), id.BuildID)
 		}
 	}
 	meta, out := r.Meta(), map[string][]byte{}
@@ -76,7 +79,7 @@ func outline(f *perfdata.File) (map[string][]byte, error) {
 		}
 	}
 	for _, e := range meta.Features.BuildIDs() {
-		addID(e.Filename, e.BuildID)
+		addID(e.Misc, e.Filename, e.BuildID)
 	}
 	for name, list := range ids {
 		out["build id of "+name] = fmt.Appendf(nil, "%q", slices.Compact(slices.Sorted(slices.Values(list))))

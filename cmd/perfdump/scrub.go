@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -36,6 +37,9 @@ func (a *app) scrubCommand() *cobra.Command {
 				if err != nil {
 					return usageError{err}
 				}
+				if class == edit.ClassPadding {
+					return usageError{errors.New("padding cannot be kept")}
+				}
 				scrub.Keep = append(scrub.Keep, class)
 			}
 			return a.copyThrough(args[0], &flags, scrub)
@@ -44,6 +48,7 @@ func (a *app) scrubCommand() *cobra.Command {
 	f := cmd.Flags()
 	f.BoolVar(&list, "list", false, "only show what the file exposes")
 	f.StringSliceVar(&keep, "keep", nil, "leave these `CLASSES` alone: hostname, cmdline, release, paths, cgroups, stacks,\nregisters, tracepoints, printk, physical, kernel-address, opaque")
+	f.BoolVar(&scrub.KeepLibraryDirs, "keep-library-dirs", false, "leave system library directories, such as /usr/lib, in paths")
 	f.BoolVar(&scrub.Names, "names", false, "also replace the names of threads and files")
 	f.BoolVar(&scrub.BuildIDs, "build-ids", false, "also replace build ids")
 	cmd.MarkFlagsMutuallyExclusive("list", "output")

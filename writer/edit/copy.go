@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/goperfdata/go-perfdata/features"
+	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
 	"github.com/goperfdata/go-perfdata/writer"
@@ -94,7 +95,9 @@ func (j *job) swap() bool {
 	if j.opts.ByteOrder == nil || *j.opts.ByteOrder == j.meta.ByteOrder {
 		return false
 	}
-	j.meta.ByteOrder = *j.opts.ByteOrder
+	if j.meta.ByteOrder = *j.opts.ByteOrder; j.pipe && j.meta.ByteOrder == header.BigEndian {
+		j.note("on a little-endian machine, perf exchanges pid and tid in a big-endian pipe, and stops at raw data; it reads a file correctly")
+	}
 	return true
 }
 
@@ -254,10 +257,14 @@ func hasStatRecords(f *perfdata.File) bool {
 }
 
 // lateMeta adds the events, ids and features that records declare in mid-stream to the job's.
-func (j *job) lateMeta() {
+// It shows each record to the visitors on the way.
+func (j *job) lateMeta(visitors ...func(*records.Record)) {
 	first, r := j.file.Meta(), j.file.Records(perfdata.FileOrder)
 	defer r.Close()
 	for r.Next() { // damage shows when the records are read again
+		for _, visit := range visitors {
+			visit(r.Record())
+		}
 	}
 	last := r.Meta()
 	for i, e := range last.Events {

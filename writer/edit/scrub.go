@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -71,6 +72,8 @@ type Scrub struct {
 	Keep []Class
 	// Names and BuildIDs also replace those classes by numbered stand-ins.
 	Names, BuildIDs bool
+	// KeepLibraryDirs leaves the system's library directories, such as /usr/lib, in paths.
+	KeepLibraryDirs bool
 }
 
 // An Exposure is one class of information that a recording holds.
@@ -119,6 +122,9 @@ type scrubber struct {
 	counts   map[string]int
 	kernel   *kernelShift
 	formats  *tracefmt.Data
+	mapped   [1 << 16]bool // by bits 32 to 47 of the addresses that any process maps
+
+	keepLibraryDirs, movedLibrary bool
 
 	decoder records.Decoder
 	raw     []byte
@@ -126,12 +132,12 @@ type scrubber struct {
 }
 
 func (o Scrub) start(j *job) (*scrubber, error) {
-	s := &scrubber{job: j, standIns: map[[2]string]string{}, counts: map[string]int{}, kernel: newKernelShift(j)}
+	s := &scrubber{job: j, standIns: map[[2]string]string{}, counts: map[string]int{}, kernel: newKernelShift(j), keepLibraryDirs: o.KeepLibraryDirs}
 	for c := range ClassNames {
 		s.remove[c] = !slices.Contains(o.Keep, c)
 	}
 	s.remove[ClassNames], s.remove[ClassBuildIDs] = o.Names, o.BuildIDs
-	j.lateMeta()
+	j.lateMeta(s.noteMap)
 	return s, s.scrubMeta()
 }
 
@@ -169,6 +175,9 @@ func (s *scrubber) finish(emit) error {
 		names = append(names, fmt.Sprintf("%v (%d)", e.Class, e.Count))
 	}
 	s.note("removed " + cmp.Or(strings.Join(names, ", "), "only padding"))
+	if s.movedLibrary && !s.remove[ClassBuildIDs] {
+		s.note("perf 6.12 and 7.3 crash where they find a library's debug package but not the library; if so, give perf --symfs DIR, or scrub with --keep-library-dirs")
+	}
 	return nil
 }
 
@@ -189,6 +198,11 @@ func (s *scrubber) name(kind string, name []byte) []byte {
 	return name
 }
 
+// libraryDir matches the directories of a distribution's own libraries, which tell nothing about a machine.
+// perf 6.12 and 7.3 crash if a build id leads to debug information, as it does with
+// libc6-dbg installed, and the path does not lead to the library.
+var libraryDir = regexp.MustCompile(`^(/usr)?/lib(32|64)?/((x86_64|i386|aarch64|arm|riscv64|s390x|powerpc64le|loongarch64)-linux-gnu(eabi|eabihf)?/)?$`)
+
 // fileName keeps the leading slash, by which perf knows a file, and the names that stand for no file.
 func (s *scrubber) fileName(name string) string {
 	if slices.Contains([]string{"//anon", "//toolong", "//enomem", "/dev/zero", "/dev/zero (deleted)", "/anon_hugepage", "/anon_hugepage (deleted)"}, name) ||
@@ -196,7 +210,8 @@ func (s *scrubber) fileName(name string) string {
 		return name
 	}
 	original := name
-	if dir, base := path.Split(name); dir != "/" && s.hitText(ClassPaths, dir) {
+	if dir, base := path.Split(name); dir != "/" && (!s.keepLibraryDirs || !libraryDir.MatchString(dir)) && s.hitText(ClassPaths, dir) {
+		s.movedLibrary = s.movedLibrary || libraryDir.MatchString(dir)
 		name = "/" + base
 	}
 	if dir, base := path.Split(name); s.hitText(ClassNames, base) {

@@ -18,9 +18,9 @@ func (s *scrubber) scrubMeta() error {
 		if known := header.SampleArch1 - 1; s.hit(ClassOpaque, a.Tail != "" || a.SampleType&^known != 0 && !e.PointerAuth) {
 			a.Tail, a.SampleType = "", a.SampleType&known
 		}
-		// A breakpoint or kprobe has its address in one of these, and may have it in its name.
-		if old := *a; a.Type >= header.TypeBreakpoint && strings.HasPrefix(e.Name, "mem:") {
-			if a.Config1 = s.address(a.Config1, false); old != *a {
+		// A breakpoint has its address here, and in its name unless it was given one.
+		if old := *a; a.Type == header.TypeBreakpoint {
+			if a.Config1 = s.address(a.Config1, false); old != *a && strings.HasPrefix(e.Name, "mem:") {
 				e.Name = a.DefaultName()
 			}
 		}

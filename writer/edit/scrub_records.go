@@ -3,6 +3,7 @@ package edit
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/goperfdata/go-perfdata/features/tracefmt"
@@ -101,18 +102,55 @@ func (s *scrubber) keepRecord(body records.Body) bool {
 
 func (s *scrubber) mapping(misc records.Misc, addr, length, pgoff *uint64, name *[]byte) {
 	if kernelMode(misc) && s.remove[ClassKernelAddress] {
-		s.hitText(ClassKernelAddress, fmt.Sprintf("%s at %#x", *name, max(*addr, *pgoff)))
-		s.kernel.mapping(*name, addr, length, pgoff)
+		start := max(*addr, *pgoff)
+		if s.kernel.mapping(*name, addr, length, pgoff); start != max(*addr, *pgoff) {
+			s.hitText(ClassKernelAddress, fmt.Sprintf("%s at %#x", *name, start))
+		}
 	}
 	*name = []byte(s.fileName(string(*name)))
 }
 
 // address shifts a code address if it is the kernel's. kernel says so where the value may not.
 func (s *scrubber) address(addr uint64, kernel bool) uint64 {
-	if s.hit(ClassKernelAddress, s.kernel.holds(addr, kernel)) {
-		return s.kernel.shift(addr)
+	if !s.remove[ClassKernelAddress] || !s.kernel.holds(addr, kernel) {
+		return addr
 	}
-	return addr
+	moved := s.kernel.shift(addr)
+	s.hit(ClassKernelAddress, moved != addr)
+	return moved
+}
+
+func (s *scrubber) noteMap(rec *records.Record) {
+	if t := rec.Type(); t != records.TypeMmap && t != records.TypeMmap2 {
+		return
+	}
+	if body, err := s.decoder.Decode(rec); err == nil {
+		addr, length := *fieldOf[uint64](body, "Addr"), *fieldOf[uint64](body, "Len")
+		for i := range min((addr%(1<<32)+length)>>32+1, 256) {
+			s.mapped[uint16(addr>>32+i)] = true
+		}
+	}
+}
+
+// stackContent reports whether an entry of a user callchain cannot be an address.
+// Bits 48 to 55 may be the signature of a mapped one.
+func (s *scrubber) stackContent(pc uint64) bool {
+	if top := pc >> 56; top != 0 {
+		return top != 0xff
+	}
+	return !s.mapped[uint16(pc>>32)] && (pc>>48 != 0 || looksLikeText(pc, 5))
+}
+
+// looksLikeText reports whether v is at least so many printable characters, and otherwise zeros.
+func looksLikeText(v uint64, least int) bool {
+	for ; v != 0; v >>= 8 {
+		if c := byte(v); c >= ' ' && c <= '~' || c == '\n' || c == '\t' {
+			least--
+		} else if c != 0 {
+			return false
+		}
+	}
+	return least <= 0
 }
 
 func (s *scrubber) chain(chain records.Callchain) {
@@ -124,16 +162,16 @@ func (s *scrubber) chain(chain records.Callchain) {
 		for _, pc := range chain[1:] {
 			all |= pc
 		}
-		if all>>55 == 0 {
+		if all>>32 == 0 {
 			return
 		}
 	}
 	kernel := false
 	for i, pc := range chain {
-		switch top := pc >> 56; {
+		switch {
 		case records.Context(pc) >= records.ContextMax:
 			kernel = kernelMode(records.Context(pc).Mode())
-		case !kernel && top != 0xff && s.hit(ClassStacks, top != 0):
+		case !kernel && s.hit(ClassStacks, s.stackContent(pc)):
 			chain[i] = 0 // no address, but stack content that a broken frame pointer led to
 		default:
 			chain[i] = s.address(pc, kernel)
@@ -159,7 +197,7 @@ func (s *scrubber) scrubSample(sample *records.Sample) {
 		sample.StackUser = records.Stack{}
 	}
 	for _, regs := range [...]*records.Regs{&sample.RegsUser, &sample.RegsIntr} {
-		if s.hit(ClassRegisters, regs.ABI != 0) {
+		if s.hit(ClassRegisters, regs.ABI != 0 && (anySet(regs.Values) || anySet(regs.SIMD.Vectors) || anySet(regs.SIMD.Predicates))) {
 			clear(regs.Values)
 			clear(regs.SIMD.Vectors)
 			clear(regs.SIMD.Predicates)
@@ -171,6 +209,10 @@ func (s *scrubber) scrubSample(sample *records.Sample) {
 	if !wire.Zero(sample.Raw) {
 		s.scrubRaw(sample)
 	}
+}
+
+func anySet(values []uint64) bool {
+	return slices.ContainsFunc(values, func(v uint64) bool { return v != 0 })
 }
 
 // scrubRaw starts from zeros and copies what is harmless, so that bytes between the fields go too.
@@ -202,16 +244,21 @@ func (s *scrubber) scrubRaw(sample *records.Sample) {
 			s.hitText(ClassTracepoints, string(v.Text()))
 		case f.Kind == tracefmt.Pointer || f.Kind == tracefmt.Array && f.ElemSize == 1:
 			s.hit(ClassTracepoints, !wire.Zero(v.Bytes))
+		case physicalField(f.Name) && s.hit(ClassPhysical, !wire.Zero(v.Bytes)):
 		default:
 			clean, _ := f.Value(s.raw) // it has the same length and the same locations
 			for n := 0; n < min(v.Len(), clean.Len()); n++ {
-				if !s.hit(ClassTracepoints, s.looksLikePointer(f, v.Uint(n))) {
+				if !s.hit(ClassTracepoints, s.looksLikePointer(f, v.Uint(n)) || looksLikeText(v.Uint(n), 7)) {
 					copy(clean.Bytes[n*f.ElemSize:], v.Bytes[n*f.ElemSize:][:f.ElemSize])
 				}
 			}
 		}
 	}
 	sample.Raw = s.raw
+}
+
+func physicalField(name string) bool {
+	return strings.HasSuffix(name, "pfn") || name == "phys" || name == "phys_addr" || name == "paddr"
 }
 
 // looksLikePointer catches addresses that a tracepoint declares as long, such as system call arguments.

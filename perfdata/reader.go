@@ -45,6 +45,7 @@ type Reader struct {
 	// lastHeader is the last value of at that Next's own path may take; -1 for big-endian.
 	lastHeader int
 
+	sequence Order
 	producer producer
 	walkers  []*walker
 	meta     *metaState
@@ -67,7 +68,7 @@ func (f *File) Records(order Order) *Reader {
 func stepSize(files int) int { return max(2<<20/files, 64<<10) }
 
 func newReader(f *File, walkers []*walker, order Order) *Reader {
-	r := &Reader{lastHeader: -1, order: f.header.ByteOrder, walkers: walkers, meta: f.meta.fork(), file: f}
+	r := &Reader{sequence: order, lastHeader: -1, order: f.header.ByteOrder, walkers: walkers, meta: f.meta.fork(), file: f}
 	total := &expansion{trusted: f.opts.Trusted}
 	inflate := func(outer *framer) (*inflater, *prefetcher) {
 		z := &inflater{
@@ -230,6 +231,9 @@ func (r *Reader) Meta() Meta {
 	}
 	return r.meta.Clone()
 }
+
+// Order returns the order that the reader was made with.
+func (r *Reader) Order() Order { return r.sequence }
 
 // Layout returns the arrangement of the recording, as [File.Layout] does.
 func (r *Reader) Layout() (*Layout, error) { return r.file.Layout() }

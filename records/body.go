@@ -13,7 +13,7 @@ import (
 // A struct of a fixed size has an Extra field for bytes that a later version
 // of the format may add. It is empty for every producer known today.
 //
-// Decode fails with [header.ErrCorrupt] on a record of another type, so check [Record.Type] first.
+// Decode fails on a record of another type, so check [Record.Type] first.
 type Body interface {
 	// Type returns the record type that the struct stands for.
 	Type() Type

@@ -35,7 +35,7 @@ func (r *Record) decoder(t Type, slack *wire.Slack) codec {
 	c.event, trailer, _ = r.locate()
 	switch {
 	case r.Type() != t:
-		c.Invalid("type", fmt.Sprintf("the record is a %v", r.Type()))
+		c.Fail("type", fmt.Errorf("wrong struct for a %v record", r.Type()))
 	case t == TypeAuxtrace || t == TypeTracingData:
 		c.Limit("size", uint64(r.Schema.order.Uint16(b[6:])))
 	case trailer != 0 && t.Known():

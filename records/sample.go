@@ -1,6 +1,8 @@
 package records
 
 import (
+	"slices"
+
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/wire"
 )
@@ -9,8 +11,8 @@ import (
 // of its event selects the fields that the record has. The others are zero or empty.
 //
 // Raw, Aux, Extra and StackUser.Data are borrowed from the record. The next Decode overwrites the
-// other slices, so assigning a Sample does not keep them: decode a [Record.Clone] into a new Sample
-// instead. To move a decoded sample to another event, set Event and clear ID.
+// other slices, so assigning a Sample does not keep them; [Sample.Clone] does.
+// To move a decoded sample to another event, set Event and clear ID.
 type Sample struct {
 	Misc Misc
 	// Event is the index of the sample's event.
@@ -47,6 +49,19 @@ type Sample struct {
 
 	// Extra holds bytes that no known bit of the sample type explains.
 	Extra []byte
+}
+
+// Clone returns a copy that shares no memory with s or its record. Assigning a Sample does share it.
+func (s *Sample) Clone() *Sample {
+	c := *s
+	c.Read.Values, c.Callchain, c.BranchStack = slices.Clone(s.Read.Values), slices.Clone(s.Callchain), slices.Clone(s.BranchStack)
+	for _, p := range []*[]byte{&c.Raw, &c.StackUser.Data, &c.Aux, &c.Extra} {
+		*p = slices.Clone(*p)
+	}
+	for _, r := range []*Regs{&c.RegsUser, &c.RegsIntr} {
+		r.Values, r.SIMD.Vectors, r.SIMD.Predicates = slices.Clone(r.Values), slices.Clone(r.SIMD.Vectors), slices.Clone(r.SIMD.Predicates)
+	}
+	return &c
 }
 
 // A Weight is the cost of a sample. With [header.SampleWeightStruct] it has three parts.

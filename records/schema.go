@@ -183,6 +183,22 @@ func (s *Schema) Ambiguous() bool {
 	return false
 }
 
+// Fits reports whether a record of another Schema has the layout that s gives
+// it, so that its bytes mean the same here.
+func (s *Schema) Fits(r *Record) bool {
+	if r.Schema == s {
+		return true
+	}
+	theirs, _, _ := r.locate()
+	ours, _, _ := (&Record{Bytes: r.Bytes, Schema: s}).locate()
+	if r.Schema.order != s.order || r.Type() != TypeSample {
+		return r.Schema.order == s.order && ours.trailer == theirs.trailer
+	}
+	return (ours.sampleType^theirs.sampleType)&(header.SampleArch1-1) == 0 &&
+		(!ours.has(header.SampleRead) || ours.readFormat == theirs.readFormat) &&
+		ours.regsUser == theirs.regsUser && ours.regsIntr == theirs.regsIntr && ours.hwIndex == theirs.hwIndex && ours.counters == theirs.counters
+}
+
 // byID follows perf: id 0 marks a synthesized record, which has the first event's layout.
 func (s *Schema) byID(id uint64) (*eventLayout, bool) {
 	if i, ok := s.ids.find(id); ok && id != 0 {

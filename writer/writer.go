@@ -168,8 +168,7 @@ func (w *Writer) Schema() *records.Schema { return w.schema }
 func (w *Writer) Written() int64 { return w.written }
 
 // Copy writes a record verbatim. It must have the writer's byte order and the layout of its event.
-// Only the byte order is checked. If the Meta gives the event another sample type than rec
-// was read with, decode the record and use [Writer.Write], or the output is corrupt.
+// To change either, decode the record and use [Writer.Write].
 //
 // Unless [Options.Like] is set, the ATTR, FEATURE, TRACING_DATA and BUILD_ID
 // records that a pipe starts with are left out, because the writer has made its
@@ -195,6 +194,9 @@ func (w *Writer) Copy(rec *records.Record) error {
 	if !t.Kernel() {
 		return w.userRecord(rec, t)
 	}
+	if !w.schema.Fits(rec) {
+		return fmt.Errorf("%v: this %v record has another layout than the writer's events give it; decode it and use Write", rec.Pos, t)
+	}
 	if t == records.TypeSample {
 		w.started = true
 		w.facts.sample(rec)
@@ -209,19 +211,18 @@ func (w *Writer) Copy(rec *records.Record) error {
 	return w.err
 }
 
-// Write encodes a record in canonical form and writes it. See [records.Schema.Append]. A field that
-// the event's sample type does not select is left out, without an error.
+// Write encodes a record in canonical form and writes it. See [records.Schema.Append]. It refuses a
+// sample with a value in a field that the event's sample type does not select.
 func (w *Writer) Write(body records.Body) error {
 	b, err := w.schema.Append(w.scratch[:0], body)
-	return w.encoded(b, header.Position{}, err)
+	return w.encoded(b, header.Position{}, cmp.Or(err, w.checkSelected(body)))
 }
 
 // Patch writes a changed record with the slack of rec, which it was decoded from. See
-// [records.Schema.Patch]. A field that the event's sample type does not select is left out, without an
-// error.
+// [records.Schema.Patch]. It refuses what [Writer.Write] does.
 func (w *Writer) Patch(rec *records.Record, body records.Body) error {
 	b, err := w.schema.Patch(w.scratch[:0], rec, body)
-	return w.encoded(b, rec.Pos, err)
+	return w.encoded(b, rec.Pos, cmp.Or(err, w.checkSelected(body)))
 }
 
 func (w *Writer) encoded(b []byte, pos header.Position, err error) error {

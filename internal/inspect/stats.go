@@ -95,7 +95,7 @@ func (st *Stats) fromSession(s *session.Session) error {
 	}
 	st.Lost = s.Losses()
 	st.finish(s.Meta().Events)
-	for i, t := range s.Totals() {
+	for i, t := range s.ReadTotals() {
 		st.Events[i].ReadTotal = t.Value
 	}
 	return s.Err()

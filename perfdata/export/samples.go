@@ -61,10 +61,7 @@ func (s *source) lookup(f session.Frame) []symbolize.Location {
 
 // names returns the function and the file that a frame is in.
 func (s *source) names(f session.Frame) (symbol, dso string) {
-	symbol, dso = unknown, unknown
-	if f.Map != nil {
-		dso = f.Map.Object.Name
-	}
+	symbol, dso = unknown, cmp.Or(f.ObjectName(), unknown)
 	if l := s.lookup(f); len(l) > 0 {
 		symbol = l[len(l)-1].Function
 	}

@@ -86,10 +86,7 @@ func (p *Profile) Top(by Grouping) []Row {
 }
 
 func (l *location) rows(by Grouping, row func(name, dso string) int) (ids []int) {
-	dso := unknown
-	if l.Map != nil {
-		dso = l.Map.Object.Name
-	}
+	dso := cmp.Or(l.ObjectName(), unknown)
 	if by == ByLibrary {
 		return []int{row(dso, "")}
 	}

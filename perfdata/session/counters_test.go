@@ -70,8 +70,8 @@ func TestReadRecordsAndLossesAreSummed(t *testing.T) {
 		&records.Lost{Lost: 5}, &records.LostSamples{Lost: 6}, &records.LostSamples{Misc: records.MiscLostSamplesBPF, Lost: 7},
 	})
 	expect(t, s, where)
-	if want := []session.Total{{Value: 30, TimeEnabled: 6, TimeRunning: 3}, {Value: 3, TimeEnabled: 6, TimeRunning: 3}}; !slices.Equal(s.Totals(), want) {
-		t.Errorf("totals %v, want %v", s.Totals(), want)
+	if want := []session.ReadTotal{{Value: 30, TimeEnabled: 6, TimeRunning: 3}, {Value: 3, TimeEnabled: 6, TimeRunning: 3}}; !slices.Equal(s.ReadTotals(), want) {
+		t.Errorf("totals %v, want %v", s.ReadTotals(), want)
 	}
 	if s.Losses() != (session.Losses{Records: 5, Samples: 6, Filtered: 7}) {
 		t.Errorf("losses %#v", s.Losses())

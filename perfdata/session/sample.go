@@ -49,6 +49,14 @@ func (f Frame) Kernel() bool {
 	return f.Mode == records.ModeKernel || f.Mode == records.ModeGuestKernel || f.Mode == records.ModeHypervisor
 }
 
+// ObjectName returns the name of the file or kernel that the frame is in, or "" if it has no map.
+func (f Frame) ObjectName() string {
+	if f.Map == nil {
+		return ""
+	}
+	return f.Map.Object.Name
+}
+
 // IP returns the frame of the sampled instruction.
 func (s *Sample) IP() Frame {
 	f := Frame{Address: s.Record.IP, Mode: s.Record.Misc.Mode()}

@@ -52,7 +52,7 @@ type Session struct {
 	pending, ended bool // the reader's record has not been handled; the reader has no more
 	kallsyms       string
 	losses         Losses
-	totals         []Total
+	totals         []ReadTotal
 	spoiled        error
 	spoiledCount   int
 }
@@ -74,12 +74,13 @@ func New(f *perfdata.File, opts *Options) *Session {
 
 // FromReader returns a session on a stream. r must be new and in [perfdata.TimeOrder],
 // and the session takes it over. A stream cannot be read ahead, so SPE samples are late if their trace is.
-//
-// The order is not checked: with [perfdata.Stored], compressed samples are missed without an error.
 func FromReader(r *perfdata.Reader, opts *Options) *Session {
 	meta := r.Meta()
 	s := &Session{reader: r, opts: *cmp.Or(opts, &Options{}), events: meta.Events, arch: Arch(meta), machine: newMachine()}
 	s.trace = newTrace(s)
+	if r.Order() != perfdata.TimeOrder {
+		s.ended, s.spoiled = true, errors.New("a session needs a reader in time order")
+	}
 	for _, e := range meta.Features.BuildIDs() {
 		s.machine.objects.setBuildID(e.Misc, e.Filename, e.BuildID)
 	}

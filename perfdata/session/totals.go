@@ -46,16 +46,16 @@ func (l Losses) String() string {
 // Losses returns the losses that the records so far have reported.
 func (s *Session) Losses() Losses { return s.losses }
 
-// A Total is the sum of an event's READ records, which perf record -s writes for each child task that exits.
-type Total struct {
+// A ReadTotal is the sum of an event's READ records, which perf record -s writes for each child task that exits.
+type ReadTotal struct {
 	Value, TimeEnabled, TimeRunning uint64
 }
 
-// Totals returns a Total for each event, from the records so far. [Options.Scale] applies to the
+// ReadTotals returns a ReadTotal for each event, from the records so far. [Options.Scale] applies to the
 // values. The slice is a copy. These are not the sums of [Sample.Period]: without READ records, all
 // are zero.
-func (s *Session) Totals() []Total {
-	return append(slices.Clone(s.totals), make([]Total, len(s.events)-len(s.totals))...)
+func (s *Session) ReadTotals() []ReadTotal {
+	return append(slices.Clone(s.totals), make([]ReadTotal, len(s.events)-len(s.totals))...)
 }
 
 // addRead counts only the value of the record's own event, since each member of a group gets a record.
@@ -69,7 +69,7 @@ func (s *Session) addRead(r *records.Read) {
 			continue
 		}
 		if len(s.totals) <= own {
-			s.totals = s.Totals()
+			s.totals = s.ReadTotals()
 		}
 		t := &s.totals[own]
 		t.Value += s.value(counters.Reading{Value: v.Value, Enabled: r.Counts.TimeEnabled, Running: r.Counts.TimeRunning})

@@ -1,8 +1,13 @@
 package perfdata
 
 import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/prefetch"
+	"github.com/goperfdata/go-perfdata/records"
 )
 
 const (
@@ -15,7 +20,8 @@ const (
 type run struct {
 	span
 	clock
-	at    int // of the next record
+	at    int    // of the next record
+	last  uint64 // the time of its last record
 	feed  *feed
 	chunk *chunk // holds the bytes, unless they are stable
 }
@@ -49,15 +55,15 @@ func (q *runQueue) memory() int64 { return int64(q.chunks)*chunkSize + int64(len
 
 func (q *runQueue) due(limit uint64) bool { return len(q.heap) > 0 && q.heap[0].time <= limit }
 
-// push queues the first size bytes of a feed's delivery, which start at the given time.
-func (q *runQueue) push(f *feed, size int, time uint64) {
+// push queues the first size bytes of a feed's delivery, whose times go from time to last.
+func (q *runQueue) push(f *feed, size int, time, last uint64) {
 	var r *run
 	if n := len(q.freeRuns); n > 0 {
 		r, q.freeRuns = q.freeRuns[n-1], q.freeRuns[:n-1]
 	} else {
 		r = new(run)
 	}
-	*r = run{span: f.d.span, clock: f.clock, feed: f}
+	*r = run{span: f.d.span, clock: f.clock, last: last, feed: f}
 	if r.data = r.data[:size]; !r.stable {
 		q.store(r)
 	}
@@ -97,32 +103,86 @@ type merged struct {
 	start, end int
 }
 
+// rival returns the index of the run that is second in order, or 0 if there is none, and the earliest time of all the others.
+func (q *runQueue) rival() (i int, others uint64) {
+	h := q.heap
+	if i = min(len(h)-1, 1); len(h) > 2 && h[2].before(&h[1]) {
+		i = 2
+	}
+	others = math.MaxUint64
+	for _, j := range [...]int{3 - i, 2*i + 1, 2*i + 2} {
+		if j < len(h) {
+			others = min(others, h[j].time)
+		}
+	}
+	return i, others
+}
+
+// popWhole takes all that is left of the first run, if that comes before everything else and not after limit.
+func (q *runQueue) popWhole(limit uint64) *run {
+	r := q.heap[0].run
+	if i, _ := q.rival(); r.last > limit || i != 0 && r.last >= q.heap[i].time {
+		return nil
+	}
+	q.removeTop()
+	q.sink(0)
+	return r
+}
+
+func (q *runQueue) removeTop() {
+	q.retire(q.heap[0].run)
+	q.heap[0] = q.heap[len(q.heap)-1]
+	q.heap = q.heap[:len(q.heap)-1]
+}
+
 // merge appends records in order to out, until it is full or the next is later than limit.
 // They stay valid until the next push.
 func (q *runQueue) merge(out []merged, limit uint64, order header.ByteOrder) []merged {
-	const maxBytes = 1 << 20
-	for bytes := 0; len(out) < cap(out) && bytes < maxBytes && q.due(limit); {
+	if i, others := q.rival(); i != 0 {
+		out = q.mergePair(out, i, min(limit, others-1))
+	}
+	for most := min(len(out)+64, cap(out)); len(out) < most && q.due(limit); q.sink(0) {
 		top := &q.heap[0]
 		r := top.run
 		size := int(order.Uint16(r.data[r.at+6:]))
 		out = append(out, merged{r, r.at, r.at + size})
-		if size > 64 {
-			prefetch.Lines(&r.data[r.at])
-		}
-		r.at, bytes = r.at+size, bytes+size
+		prefetch.Lines(&r.data[r.at])
+		r.at += size
 		if b := r.data[r.at:]; len(b) == 0 {
-			q.retire(r)
-			*top = q.heap[len(q.heap)-1]
-			q.heap = q.heap[:len(q.heap)-1]
+			q.removeTop()
 		} else if r.isTimedSample(b) {
 			top.time = order.Uint64(b[r.sampleTime:])
 		} else {
 			top.time = r.time(b[:order.Uint16(b[6:])])
 		}
-		if h := q.heap; len(h) > 1 && (h[1].time <= h[0].time || len(h) > 2 && h[2].time <= h[0].time) {
-			q.sink()
-		}
 	}
+	return out
+}
+
+// mergePair is merge for the first run and its rival alone, while both go on with
+// samples up to limit. Which is next cannot be predicted, so it chooses without a branch.
+func (q *runQueue) mergePair(out []merged, rival int, limit uint64) []merged {
+	pair := [2]*head{&q.heap[0], &q.heap[rival]}
+	if pair[0].seq > pair[1].seq { // a tie goes to the first
+		pair[0], pair[1] = pair[1], pair[0]
+	}
+	if pair[0].run.sampleTime == records.MaxSize || pair[1].run.sampleTime == records.MaxSize {
+		return out
+	}
+	for len(out) < cap(out) {
+		_, second := bits.Sub64(pair[1].time, pair[0].time, 0)
+		h := pair[second&1]
+		r := h.run
+		end := r.at + int(binary.LittleEndian.Uint16(r.data[r.at+6:]))
+		if h.time > limit || end == len(r.data) || !r.isTimedSample(r.data[end:]) {
+			break
+		}
+		out = append(out, merged{r, r.at, end})
+		prefetch.Lines(&r.data[end])
+		r.at, h.time = end, binary.LittleEndian.Uint64(r.data[end+r.sampleTime:])
+	}
+	q.sink(rival)
+	q.sink(0)
 	return out
 }
 
@@ -137,14 +197,14 @@ func (q *runQueue) retire(r *run) {
 	}
 }
 
-// sink restores the heap after its top has changed.
-func (q *runQueue) sink() {
+// sink restores the heap after entry i has become later.
+func (q *runQueue) sink(i int) {
 	heap := q.heap
 	if len(heap) < 2 {
 		return
 	}
-	h, i := heap[0], 0
-	for child := 1; child < len(heap); child = 2*i + 1 {
+	h := heap[i]
+	for child := 2*i + 1; child < len(heap); child = 2*i + 1 {
 		if child+1 < len(heap) && heap[child+1].before(&heap[child]) {
 			child++
 		}

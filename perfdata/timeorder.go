@@ -71,10 +71,7 @@ func newSorter(f *File, walkers []*walker) *sorter {
 func (s *sorter) next(d *delivery, _ int) error {
 	for {
 		if s.flushing = s.flushing && s.queue.due(s.limit); s.flushing {
-			s.batch = s.queue.merge(s.batch[:0], s.limit, s.order)
-			*d = delivery{merged: s.batch}
-			d.stable = s.noteTouched()
-			d.alike = d.stable && s.clocks == 1
+			s.deliver(d)
 			return nil
 		}
 		if len(s.feeds) == 0 {
@@ -100,6 +97,21 @@ func (s *sorter) next(d *delivery, _ int) error {
 		}
 		return nil
 	}
+}
+
+// deliver fills d with records from the queue.
+func (s *sorter) deliver(d *delivery) {
+	if r := s.queue.popWhole(s.limit); r != nil {
+		s.batch = append(s.batch[:0], merged{r, r.at, len(r.data)})
+		s.noteTouched()
+		*d = delivery{span: r.span, first: int(s.order.Uint16(r.data[r.at+6:])), schema: r.schema}
+		d.skip(r.at)
+		return
+	}
+	s.batch = s.queue.merge(s.batch[:0], s.limit, s.order)
+	*d = delivery{merged: s.batch}
+	d.stable = s.noteTouched()
+	d.alike = d.stable && s.clocks == 1
 }
 
 // flush starts to deliver what is safe in every file.
@@ -144,7 +156,7 @@ func (s *sorter) enqueue(f *feed) int {
 		last, size = t, size+n
 	}
 	if size > 0 {
-		s.queue.push(f, size, first)
+		s.queue.push(f, size, first, last)
 		f.newest = max(f.newest, last)
 	}
 	return size
@@ -196,7 +208,7 @@ func (s *sorter) noteTouched() (stable bool) {
 		if f, at := m.run.feed, m.run.pos.Offset+int64(m.start); !m.run.stable {
 			stable = false
 		} else if at < f.slices.released {
-			f.touchedFrom, f.touchedTo = min(f.touchedFrom, at), max(f.touchedTo, at+records.MaxSize)
+			f.touchedFrom, f.touchedTo = min(f.touchedFrom, at), max(f.touchedTo, at+int64(m.end-m.start))
 			s.touched += m.end - m.start
 		}
 	}

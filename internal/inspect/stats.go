@@ -32,6 +32,8 @@ type Stats struct {
 	StacksAtLimit uint64 `json:"stacks_at_limit"`
 	KernelLeaks   uint64 `json:"kernel_leaks"`
 
+	shallow, leastLimit int // a chain of up to shallow entries is neither the deepest nor at a limit
+
 	events  []header.Event
 	byType  map[records.Type]uint64
 	decoder records.Decoder
@@ -108,7 +110,9 @@ func (st *Stats) fromRecords(r *perfdata.Reader) error {
 	var spoiled error
 	machine := session.Arch(r.Meta())
 	for rec := r.Record(); r.Next(); {
-		if st.record(rec); rec.Type() != records.TypeSample {
+		if rec.Type() == records.TypeSample && st.visit == nil {
+			st.Samples++
+		} else if st.record(rec); rec.Type() != records.TypeSample {
 			body, err := st.decoder.Decode(rec)
 			st.Lost.Add(body)
 			spoiled = cmp.Or(spoiled, err)
@@ -135,7 +139,10 @@ func (st *Stats) fromRecords(r *perfdata.Reader) error {
 }
 
 func (st *Stats) setEvents(events []header.Event) {
-	st.events = events
+	st.events, st.shallow, st.leastLimit = events, 0, defaultMaxStack
+	for i := range events {
+		st.leastLimit = min(st.leastLimit, int(cmp.Or(events[i].Attr.SampleMaxStack, defaultMaxStack)))
+	}
 	st.Events = append(st.Events, make([]EventStats, len(events)-len(st.Events))...)
 }
 
@@ -147,7 +154,7 @@ func (st *Stats) sample(event int, period, time uint64, chain records.Callchain)
 		st.FirstTime = time
 	}
 	st.LastTime = max(st.LastTime, time)
-	if len(chain) > 0 {
+	if len(chain) > st.shallow {
 		st.depth(chain, int(cmp.Or(st.events[event].Attr.SampleMaxStack, defaultMaxStack)))
 	}
 }
@@ -163,6 +170,7 @@ func (st *Stats) depth(chain records.Callchain, limit int) {
 	if st.DeepestStack = max(st.DeepestStack, n); n == limit {
 		st.StacksAtLimit++
 	}
+	st.shallow = min(st.DeepestStack, st.leastLimit-1)
 }
 
 func (st *Stats) finish(events []header.Event) {

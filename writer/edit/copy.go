@@ -65,7 +65,7 @@ func Copy(f *perfdata.File, out Output, opts *Options, steps ...Step) (*Report, 
 			return nil, err
 		}
 	}
-	w, err := out.Create(j.meta, wo)
+	w, err := out.Create(j.meta, &wo)
 	if err != nil {
 		return nil, err
 	}

@@ -30,13 +30,14 @@ type Output struct {
 	Writer io.Writer
 }
 
-// Create starts a recording at o.
-func (o Output) Create(meta perfdata.Meta, opts writer.Options) (*writer.Writer, error) {
+// Create starts a recording at o, whose Perm stands for that of opts.
+func (o Output) Create(meta perfdata.Meta, opts *writer.Options) (*writer.Writer, error) {
 	if o.Writer != nil {
-		return writer.New(o.Writer, meta, &opts)
+		return writer.New(o.Writer, meta, opts)
 	}
-	opts.Perm = o.Perm
-	return writer.Create(o.Path, meta, &opts)
+	own := *cmp.Or(opts, &writer.Options{})
+	own.Perm = o.Perm
+	return writer.Create(o.Path, meta, &own)
 }
 
 // A Mode is a kind of container.

@@ -42,7 +42,7 @@ func Merge(files []*perfdata.File, out Output, opts *Options) (*Report, error) {
 	}
 	j.swap()
 	j.changeMode(&perfdata.Layout{})
-	w, err := out.Create(j.meta, writer.Options{Pipe: j.pipe, Zstd: j.opts.Zstd})
+	w, err := out.Create(j.meta, &writer.Options{Pipe: j.pipe, Zstd: j.opts.Zstd})
 	if err != nil {
 		return nil, err
 	}

@@ -153,7 +153,7 @@ func (a *assembler) open() (err error) {
 	for i := 0; i < len(a.bare) && len(a.meta.Events) > 1; i++ {
 		a.meta.Events[a.bare[i]].Attr.SampleType |= header.SampleIdentifier
 	}
-	a.w, err = a.out.Create(a.meta, a.opts)
+	a.w, err = a.out.Create(a.meta, &a.opts)
 	return err
 }
 

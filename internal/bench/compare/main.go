@@ -171,6 +171,11 @@ type result struct {
 func (b *bench) measure(jobs ...[2]string) ([]result, error) {
 	const patience = 8 * time.Second
 	results, times, spent := make([]result, len(jobs)), make([][]float64, len(jobs)), make([]time.Duration, len(jobs))
+	for _, job := range jobs { // into the page cache
+		if err := exec.Command("cat", job[1]).Run(); err != nil {
+			return nil, err
+		}
+	}
 	for range *runs {
 		for i, job := range jobs {
 			args := strings.Fields(job[0])

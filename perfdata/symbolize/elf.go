@@ -72,6 +72,7 @@ func (z *Symbolizer) loadBinary(obj *session.Object, paths []string) (*binary, e
 		err = errStripped
 	}
 	b.symbols = b.symbols.finish()
+	b.symbols.nameIndirectStubs()
 	return b, err
 }
 

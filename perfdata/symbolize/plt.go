@@ -4,7 +4,12 @@ import (
 	"bytes"
 	"debug/elf"
 	"fmt"
+	"strconv"
+	"strings"
 )
+
+// unnamedSlot and an address stand for an indirect function, whose relocation names only its resolver.
+const unnamedSlot = "*ABS*+"
 
 // A slot is a place in the global offset table that the loader fills with a function's address.
 type slot struct {
@@ -15,7 +20,7 @@ type slot struct {
 func slots(f *elf.File, section string, dynamic []elf.Symbol) []slot {
 	var all []slot
 	for b := sectionData(f, section); len(b) >= 24; b = b[24:] {
-		s := slot{f.ByteOrder.Uint64(b), fmt.Sprintf("*ABS*+%#x", f.ByteOrder.Uint64(b[16:]))}
+		s := slot{f.ByteOrder.Uint64(b), fmt.Sprintf(unnamedSlot+"%#x", f.ByteOrder.Uint64(b[16:]))}
 		if i := f.ByteOrder.Uint64(b[8:]) >> 32; i > 0 && i <= uint64(len(dynamic)) {
 			s.name = dynamic[i-1].Name
 		}
@@ -66,4 +71,16 @@ func pltSymbols(f *elf.File, dynamic []elf.Symbol) table {
 		}
 	}
 	return t
+}
+
+// nameIndirectStubs names such stubs after their resolvers, which a debug file may be the first to list.
+func (t table) nameIndirectStubs() {
+	for i := range t {
+		if rest, ok := strings.CutPrefix(t[i].name, unnamedSlot); ok {
+			address, err := strconv.ParseUint(strings.TrimSuffix(rest, "@plt"), 0, 64)
+			if resolver := t.find(address); err == nil && resolver != nil && resolver.start == address && !strings.HasSuffix(resolver.name, "@plt") {
+				t[i].name = resolver.name + "@plt"
+			}
+		}
+	}
 }

@@ -46,15 +46,14 @@ func (t table) finish() table {
 	return out
 }
 
-// better prefers a symbol with a size, then a stronger one, then fewer leading underscores, then a longer name.
+// better prefers a symbol with a size, then a stronger one, then fewer leading underscores, then a longer name, as printed.
 func better(a, b symbol) bool {
-	underscores := func(s symbol) int { return len(s.name) - len(strings.TrimLeft(s.name, "_")) }
-	return cmp.Or(
-		cmp.Compare(min(a.end-a.start, 1), min(b.end-b.start, 1)),
-		cmp.Compare(a.binding, b.binding),
-		cmp.Compare(underscores(b), underscores(a)),
-		cmp.Compare(len(a.name), len(b.name)),
-	) > 0
+	if c := cmp.Or(cmp.Compare(min(a.end-a.start, 1), min(b.end-b.start, 1)), cmp.Compare(a.binding, b.binding)); c != 0 || a.name == b.name {
+		return c > 0
+	}
+	x, y := cmp.Or(demangled(a.name), a.name), cmp.Or(demangled(b.name), b.name)
+	underscores := func(name string) int { return len(name) - len(strings.TrimLeft(name, "_")) }
+	return cmp.Or(cmp.Compare(underscores(y), underscores(x)), cmp.Compare(len(x), len(y))) > 0
 }
 
 func (t table) find(addr uint64) *symbol {

@@ -98,7 +98,8 @@ func checkTunedDecoder(t failer, rec *r.Record) {
 	t.Helper()
 	var want r.Sample
 	wantErr := want.DecodeByLayout(rec)
-	for _, got := range []*r.Sample{{}, everySampleField()} {
+	roomy := &r.Sample{Read: r.Counts{Values: make([]r.Count, len(want.Read.Values)+1)}, Callchain: make(r.Callchain, len(want.Callchain)+1)}
+	for _, got := range []*r.Sample{{}, everySampleField(), roomy} {
 		err := got.Decode(rec)
 		if !reflect.DeepEqual(err, wantErr) || (err == nil || errors.Is(err, r.ErrUnknownEvent)) && !same(got, &want, false) {
 			t.Fatalf("%x: tuned decoder gives %+v, %v; layout gives %+v, %v", rec.Bytes, got, err, want, wantErr)

@@ -21,17 +21,17 @@ const (
 // A slot finds a word without a branch. For an absent field it reads the first word and masks all of it away.
 type slot struct {
 	mask uint64
-	at   uint8
+	at   int
 }
 
 func slotAt(at uint8) slot {
 	if at == 0 {
 		return slot{}
 	}
-	return slot{math.MaxUint64, at}
+	return slot{math.MaxUint64, int(at)}
 }
 
-func (s *slot) read(b []byte) uint64 { return wire.Word(b, s.at) & s.mask }
+func (s *slot) read(b []byte, base int) uint64 { return wire.Word(b, base+s.at) & s.mask }
 
 // A tuned is an eventLayout in the form that Sample.Decode wants.
 type tuned struct {
@@ -76,8 +76,9 @@ func (s *Sample) Decode(r *Record) error {
 	if len(b) < HeaderSize || Type(binary.LittleEndian.Uint32(b)) != TypeSample {
 		return s.decodeByLayout(r)
 	}
-	l := schema.onlyLittle
-	if l == nil {
+	// The CPU runs ahead of a branch, but would wait for a lookup; and most samples are of the first event.
+	l := schema.firstLittle
+	if l == nil || len(schema.layouts) > 1 && !schema.hasFirstID(b) {
 		if l = schema.littleLayout(b); l == nil {
 			return s.decodeByLayout(r)
 		}
@@ -88,15 +89,15 @@ func (s *Sample) Decode(r *Record) error {
 	}
 	t := &l.tuned
 	s.Misc, s.Event = Misc(binary.LittleEndian.Uint16(b[4:])), l.index
-	s.IP = t.ip.read(b)
-	task := t.task.read(b)
+	s.IP = t.ip.read(b, 0)
+	task := t.task.read(b, 0)
 	s.PID, s.TID = int32(task), int32(task>>32)
-	s.Time = t.time.read(b)
-	s.Addr = t.addr.read(b)
-	s.ID = t.id.read(b)
-	s.StreamID = t.streamID.read(b)
-	s.CPU = int32(t.cpu.read(b))
-	s.Period = t.period.read(b)
+	s.Time = t.time.read(b, 0)
+	s.Addr = t.addr.read(b, 0)
+	s.ID = t.id.read(b, 0)
+	s.StreamID = t.streamID.read(b, 0)
+	s.CPU = int32(t.cpu.read(b, 0))
+	s.Period = t.period.read(b, 0)
 
 	s.Read.TimeEnabled, s.Read.TimeRunning, s.Read.Values = 0, 0, s.Read.Values[:0]
 	s.Callchain, s.BranchStack = s.Callchain[:0], s.BranchStack[:0]
@@ -111,13 +112,17 @@ func (s *Sample) Decode(r *Record) error {
 	switch lists := l.sampleType & listFields; {
 	case lists == 0:
 	case lists == header.SampleCallchain && t.tailSize == 0 && left >= 8 && left/8 <= cap(s.Callchain)+1 &&
-		left%8 == 0 && wire.Word(b, uint8(l.fixedSize)) == uint64(left/8-1):
+		left%8 == 0 && wire.Word(b, l.fixedSize) == uint64(left/8-1):
 		// The most common layout of all: a callchain that ends the record.
 		s.Callchain = s.Callchain[:left/8-1]
 		wire.CopyWords(s.Callchain, b[l.fixedSize+8:])
 		return nil
+	case lists == header.SampleRead:
+		if left = s.Read.decode(b, l); left < 0 {
+			return s.decodeByLayout(r)
+		}
 	default:
-		if left = s.decodeLists(b[l.fixedSize:], l); left < 0 {
+		if left = s.decodeLists(b, l); left < 0 {
 			return s.decodeByLayout(r)
 		}
 	}
@@ -125,16 +130,24 @@ func (s *Sample) Decode(r *Record) error {
 		return s.decodeTail(r, l, len(b)-left)
 	}
 	if left != 0 {
-		b = b[len(b)-left-8:]
-		s.Weight = Weight(t.weight.read(b))
-		s.DataSrc = DataSrc(t.dataSrc.read(b))
-		s.Transaction = Transaction(t.transaction.read(b))
+		tail := len(b) - left - 8
+		s.Weight = Weight(t.weight.read(b, tail))
+		s.DataSrc = DataSrc(t.dataSrc.read(b, tail))
+		s.Transaction = Transaction(t.transaction.read(b, tail))
 		if l.has(addressFields) {
-			s.PhysAddr, s.Cgroup = t.physAddr.read(b), t.cgroup.read(b)
-			s.DataPageSize, s.CodePageSize = t.dataPageSize.read(b), t.codePageSize.read(b)
+			s.PhysAddr, s.Cgroup = t.physAddr.read(b, tail), t.cgroup.read(b, tail)
+			s.DataPageSize, s.CodePageSize = t.dataPageSize.read(b, tail), t.codePageSize.read(b, tail)
 		}
 	}
 	return nil
+}
+
+func (s *Schema) hasFirstID(b []byte) bool {
+	if s.sampleID == 0 || s.sampleID+8 > len(b) {
+		return false
+	}
+	i := wire.Word(b, s.sampleID) - s.ids.base
+	return i < uint64(len(s.ids.dense)) && s.ids.dense[i] == 1
 }
 
 // littleLayout returns the layout of a little-endian sample whose id is known, or else nil.
@@ -142,7 +155,7 @@ func (s *Schema) littleLayout(b []byte) *eventLayout {
 	if s.order != header.LittleEndian || s.sampleID == 0 || s.sampleID+8 > len(b) {
 		return nil
 	}
-	id := wire.Word(b, uint8(s.sampleID))
+	id := wire.Word(b, s.sampleID)
 	if i := id - s.ids.base; i < uint64(len(s.ids.dense)) && s.ids.dense[i] > 0 && id != 0 {
 		return &s.layouts[s.ids.dense[i]-1]
 	}
@@ -158,14 +171,15 @@ func (s *Sample) decodeDirty(r *Record) error {
 	return s.Decode(r)
 }
 
-// decodeLists returns how many bytes of b are left, or -1 if b is too short.
+// decodeLists returns how many bytes of the record b are left after its lists, or -1 to leave it to the layout.
 func (s *Sample) decodeLists(b []byte, l *eventLayout) int {
-	var ok bool
+	left := len(b) - l.fixedSize
 	if l.has(header.SampleRead) {
-		if b, ok = s.Read.decode(b, l); !ok {
+		if left = s.Read.decode(b, l); left < 0 {
 			return -1
 		}
 	}
+	b = b[len(b)-left:]
 	if l.has(header.SampleCallchain) {
 		if len(b) < 8 || binary.LittleEndian.Uint64(b) >= uint64(len(b)/8) {
 			return -1
@@ -186,6 +200,7 @@ func (s *Sample) decodeLists(b []byte, l *eventLayout) int {
 		b = b[end:]
 	}
 	if l.has(header.SampleBranchStack) {
+		var ok bool
 		if b, ok = s.decodeBranches(b, l); !ok {
 			return -1
 		}
@@ -200,30 +215,31 @@ func resize[T any](p *[]T, n int) {
 	*p = (*p)[:n]
 }
 
-func (c *Counts) decode(b []byte, l *eventLayout) ([]byte, bool) {
-	f, times, stride := l.readFormat, l.tuned.readTimes, l.tuned.readCount
-	// One value alone is too little to be worth a second copy.
-	if f&header.ReadGroup == 0 || len(b) < 8+times {
-		return nil, false
+// decode is decodeLists for the counts alone. The layout gets a lone
+// value, which is not worth a second copy, and a group that c has no room for yet.
+func (c *Counts) decode(b []byte, l *eventLayout) int {
+	f, t := l.readFormat, &l.tuned
+	at := l.fixedSize + 8 + t.readTimes
+	if f&header.ReadGroup == 0 || at > len(b) {
+		return -1
 	}
-	n := wire.Word(b, 0)
+	n := wire.Word(b, l.fixedSize)
+	if n > MaxSize || int(n) > cap(c.Values) || int(n)*t.readCount > len(b)-at {
+		return -1
+	}
 	if f&header.ReadTotalTimeEnabled != 0 {
-		c.TimeEnabled = wire.Word(b, 8)
+		c.TimeEnabled = wire.Word(b, l.fixedSize+8)
 	}
 	if f&header.ReadTotalTimeRunning != 0 {
-		c.TimeRunning = wire.Word(b, uint8(times))
+		c.TimeRunning = wire.Word(b, at-8)
 	}
-	if b = b[8+times:]; n > MaxSize || int(n)*stride > len(b) {
-		return nil, false
-	}
-	resize(&c.Values, int(n))
-	id, lost, values := l.tuned.readID, l.tuned.readLost, c.Values
-	for i := range values {
+	c.Values = c.Values[:n]
+	for i, values := 0, c.Values; i < len(values); i++ {
 		v := &values[i]
-		v.Value, v.ID, v.Lost = wire.Word(b, 0), id.read(b), lost.read(b)
-		b = b[stride:]
+		v.Value, v.ID, v.Lost = wire.Word(b, at), t.readID.read(b, at), t.readLost.read(b, at)
+		at += t.readCount
 	}
-	return b, true
+	return len(b) - at
 }
 
 func (s *Sample) decodeBranches(b []byte, l *eventLayout) ([]byte, bool) {

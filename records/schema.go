@@ -62,9 +62,9 @@ type Schema struct {
 	order   header.ByteOrder
 	layouts []eventLayout
 	first   *eventLayout
-	// onlyLittle is first, if that is the only event and the byte order is little-endian.
-	onlyLittle *eventLayout
-	ids        idTable
+	// firstLittle is first, if there is an event and the byte order is little-endian.
+	firstLittle *eventLayout
+	ids         idTable
 
 	// With several events, a sample has its id at this offset,
 	// and a trailer this far before its end. 0 means nowhere.
@@ -95,8 +95,8 @@ func NewSchema(order header.ByteOrder, events []header.Event) *Schema {
 			s.sampleTime = int(at)
 		}
 	}
-	if len(events) == 1 && order == header.LittleEndian {
-		s.onlyLittle = s.first
+	if len(events) > 0 && order == header.LittleEndian {
+		s.firstLittle = s.first
 	}
 	if len(events) > 1 {
 		s.sampleID, s.trailerID = s.first.idPositions()

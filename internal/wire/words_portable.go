@@ -20,4 +20,4 @@ func AppendWords(dst []byte, src []uint64) []byte {
 }
 
 // Word returns the little-endian word at an offset of b.
-func Word(b []byte, at uint8) uint64 { return binary.LittleEndian.Uint64(b[at:]) }
+func Word(b []byte, at int) uint64 { return binary.LittleEndian.Uint64(b[at:]) }

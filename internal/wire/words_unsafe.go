@@ -24,6 +24,6 @@ func AppendWords(dst []byte, src []uint64) []byte { return append(dst, wordBytes
 
 // Word returns the little-endian word at an offset of b. The caller has
 // checked once, for all its offsets, that b holds eight bytes there.
-func Word(b []byte, at uint8) uint64 {
+func Word(b []byte, at int) uint64 {
 	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(b)), at))[:])
 }

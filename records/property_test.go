@@ -196,3 +196,28 @@ func TestSamplesOfAnyLayoutRoundTrip(t *testing.T) {
 }
 
 func TestTrailersOfAnyLayoutRoundTrip(t *testing.T) { checkGenerated(t, source.sideband) }
+
+// Generated layouts are seldom among the few that the tuned decoder has a path for.
+func TestCommonLayoutsDecodeAlikeAtEverySize(t *testing.T) {
+	sample := &r.Sample{
+		IP: 1, Time: 2, Weight: 3, DataSrc: 4, Cgroup: 5, Callchain: r.Callchain{6, 7, 8},
+		Read: r.Counts{Values: []r.Count{{Value: 9, ID: 10, Lost: 11}, {Value: 12, ID: 13, Lost: 14}}},
+	}
+	for _, list := range []header.SampleType{0, header.SampleCallchain, header.SampleRead} {
+		for _, tail := range []header.SampleType{0, header.SampleDataSrc, header.SampleWeight | header.SampleCgroup} {
+			attr := header.Attr{SampleType: header.SampleIP | header.SampleTime | list | tail, ReadFormat: header.ReadGroup | header.ReadID | header.ReadLost}
+			s := r.NewSchema(header.LittleEndian, []header.Event{{Attr: attr}})
+			b, err := s.Append(nil, sample)
+			if err != nil {
+				t.Fatal(err)
+			}
+			body := append(b[8:], bytes.Repeat([]byte{0xee}, 32)...)
+			for size := range body {
+				for count := range byte(5) {
+					body[16] = count
+					checkTunedDecoder(t, &r.Record{Bytes: w.Record(header.LittleEndian, u32(r.TypeSample), 0, body[:size]), Schema: s})
+				}
+			}
+		}
+	}
+}

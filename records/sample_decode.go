@@ -16,6 +16,7 @@ import (
 const (
 	listFields    = header.SampleRead | header.SampleCallchain | header.SampleRaw | header.SampleBranchStack
 	addressFields = header.SamplePhysAddr | header.SampleCgroup | header.SampleDataPageSize | header.SampleCodePageSize
+	wholeCount    = 24 // bytes of a value with id and lost count, which is what perf asks for since 6.0
 )
 
 // A slot finds a word without a branch. For an absent field it reads the first word and masks all of it away.
@@ -42,6 +43,8 @@ type tuned struct {
 	tailSize             int // or -1 if the tail is more than single words
 	readTimes, readCount int // sizes
 	readID, readLost     slot
+	// lists are the event's fields of variable size, or all of them if the tail or the read format needs more care.
+	lists header.SampleType
 }
 
 func (l *eventLayout) tune() {
@@ -67,6 +70,10 @@ func (l *eventLayout) tune() {
 	t.dataPageSize, t.codePageSize = next(header.SampleDataPageSize), next(header.SampleCodePageSize)
 	if l.has(header.SampleRegsUser | header.SampleStackUser | header.SampleRegsIntr | header.SampleAux | header.SampleArch1) {
 		t.tailSize = -1
+	}
+	t.lists = l.sampleType & listFields
+	if t.tailSize < 0 || l.has(header.SampleRead) && l.readFormat != header.ReadGroup|header.ReadID|header.ReadLost {
+		t.lists = listFields
 	}
 }
 
@@ -109,28 +116,8 @@ func (s *Sample) Decode(r *Record) error {
 		return s.decodeDirty(r)
 	}
 
-	switch lists := l.sampleType & listFields; {
-	case lists == 0:
-	case lists == header.SampleCallchain && t.tailSize == 0 && left >= 8 && left/8 <= cap(s.Callchain)+1 &&
-		left%8 == 0 && wire.Word(b, l.fixedSize) == uint64(left/8-1):
-		// The most common layout of all: a callchain that ends the record.
-		s.Callchain = s.Callchain[:left/8-1]
-		wire.CopyWords(s.Callchain, b[l.fixedSize+8:])
-		return nil
-	case lists == header.SampleRead:
-		if left = s.Read.decode(b, l); left < 0 {
-			return s.decodeByLayout(r)
-		}
-	default:
-		if left = s.decodeLists(b, l); left < 0 {
-			return s.decodeByLayout(r)
-		}
-	}
-	if left != t.tailSize {
-		return s.decodeTail(r, l, len(b)-left)
-	}
-	if left != 0 {
-		tail := len(b) - left - 8
+	// The tail is read from the record's end, before the lists confirm that it is there.
+	if tail := len(b) - t.tailSize - 8; t.tailSize > 0 && t.tailSize <= left {
 		s.Weight = Weight(t.weight.read(b, tail))
 		s.DataSrc = DataSrc(t.dataSrc.read(b, tail))
 		s.Transaction = Transaction(t.transaction.read(b, tail))
@@ -138,6 +125,37 @@ func (s *Sample) Decode(r *Record) error {
 			s.PhysAddr, s.Cgroup = t.physAddr.read(b, tail), t.cgroup.read(b, tail)
 			s.DataPageSize, s.CodePageSize = t.dataPageSize.read(b, tail), t.codePageSize.read(b, tail)
 		}
+	}
+	// The common layouts have at most one list, and s has room for it already.
+	switch size := left - t.tailSize; t.lists {
+	case 0:
+		if size == 0 {
+			return nil
+		}
+	case header.SampleCallchain:
+		if n := size/8 - 1; size%8 == 0 && uint(n) <= uint(cap(s.Callchain)) && wire.Word(b, l.fixedSize) == uint64(n) {
+			s.Callchain = s.Callchain[:n]
+			wire.CopyWords(s.Callchain, b[l.fixedSize+8:])
+			return nil
+		}
+	case header.SampleRead:
+		if size < 8 {
+			break
+		}
+		if n := wire.Word(b, l.fixedSize); n <= uint64(cap(s.Read.Values)) && uint64(size) == 8+n*wholeCount {
+			s.Read.Values = s.Read.Values[:n]
+			for i, at, values := 0, l.fixedSize+8, s.Read.Values; i < len(values); i, at = i+1, at+wholeCount {
+				v := &values[i]
+				v.Value, v.ID, v.Lost = wire.Word(b, at), wire.Word(b, at+8), wire.Word(b, at+16)
+			}
+			return nil
+		}
+	}
+	switch left = s.decodeLists(b, l); {
+	case left < 0:
+		return s.decodeByLayout(r)
+	case left != t.tailSize:
+		return s.decodeTail(r, l, len(b)-left)
 	}
 	return nil
 }

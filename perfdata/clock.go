@@ -2,10 +2,13 @@ package perfdata
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
 	"slices"
 
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/prefetch"
+	"github.com/goperfdata/go-perfdata/internal/wire"
 	"github.com/goperfdata/go-perfdata/records"
 )
 
@@ -35,4 +38,22 @@ func (c *clock) isTimedSample(b []byte) bool {
 func (c *clock) time(b []byte) uint64 {
 	t, _ := (&records.Record{Bytes: b, Schema: c.schema}).Time()
 	return t
+}
+
+// skipSorted passes the timed samples from offset at of data whose times rise from last.
+// It returns where they end, and the time of the last.
+func (c *clock) skipSorted(data []byte, at int, last uint64) (int, uint64) {
+	const prefetchEvery = 160
+	for timeAt := c.sampleTime; at+timeAt+8 <= len(data); {
+		prefetch.Lines(&data[at])
+		for stop := min(at+prefetchEvery, len(data)-timeAt-8); at <= stop; {
+			h, t := wire.Word(data, at), wire.Word(data, at+timeAt)
+			size := int(h >> 48)
+			if uint32(h) != uint32(records.TypeSample) || size < timeAt+8 || at+size > len(data) || t < last || t == math.MaxUint64 {
+				return at, last
+			}
+			at, last = at+size, t
+		}
+	}
+	return at, last
 }

@@ -1,7 +1,6 @@
 package perfdata
 
 import (
-	"encoding/binary"
 	"fmt"
 	"math"
 	"slices"
@@ -135,25 +134,19 @@ func (s *sorter) enqueue(f *feed) int {
 	clock := f.clock
 	first, last, size := uint64(0), uint64(1), 0
 	for {
-		b := data[size:]
-		n := kernelRecord(b, s.order)
+		n := kernelRecord(data[size:], s.order)
 		if n == 0 {
 			break
 		}
-		var t uint64
-		if clock.isTimedSample(b) {
-			t = binary.LittleEndian.Uint64(b[clock.sampleTime:])
-		} else {
-			t = clock.time(b[:n])
-		}
-		prefetch.Lines(&b[0])
+		prefetch.Lines(&data[size])
+		t := clock.time(data[size : size+n])
 		if t < last || t == math.MaxUint64 { // which, like 0, is no time
 			break
 		}
 		if size == 0 {
 			first = t
 		}
-		last, size = t, size+n
+		size, last = clock.skipSorted(data, size+n, t)
 	}
 	if size > 0 {
 		s.queue.push(f, size, first, last)

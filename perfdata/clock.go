@@ -43,10 +43,9 @@ func (c *clock) time(b []byte) uint64 {
 // skipSorted passes the timed samples from offset at of data whose times rise from last.
 // It returns where they end, and the time of the last.
 func (c *clock) skipSorted(data []byte, at int, last uint64) (int, uint64) {
-	const prefetchEvery = 160
 	for timeAt := c.sampleTime; at+timeAt+8 <= len(data); {
 		prefetch.Lines(&data[at])
-		for stop := min(at+prefetchEvery, len(data)-timeAt-8); at <= stop; {
+		for stop := min(at+prefetch.Every, len(data)-timeAt-8); at <= stop; {
 			h, t := wire.Word(data, at), wire.Word(data, at+timeAt)
 			size := int(h >> 48)
 			if uint32(h) != uint32(records.TypeSample) || size < timeAt+8 || at+size > len(data) || t < last || t == math.MaxUint64 {

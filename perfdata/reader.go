@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"sync"
 
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/prefetch"
@@ -53,6 +54,7 @@ type Reader struct {
 	owned    bool // Close also closes file
 	done     bool
 	err      error
+	packing  sync.Mutex // the workers of Parallel take turns
 }
 
 // Records returns a new reader at the first record.
@@ -226,6 +228,8 @@ func (r *Reader) Err() error { return r.err }
 // Meta is [File.Meta] with all that the records read so far have added, such as an event that perf
 // inject declares in mid-stream. Events keep their index. Each call makes a copy.
 func (r *Reader) Meta() Meta {
+	r.packing.Lock()
+	defer r.packing.Unlock()
 	if r.meta.stale {
 		r.meta.compile()
 	}

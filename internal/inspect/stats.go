@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -34,10 +33,9 @@ type Stats struct {
 
 	shallow, leastLimit int // a chain of up to shallow entries is neither the deepest nor at a limit
 
-	events  []header.Event
-	byType  map[records.Type]uint64
-	decoder records.Decoder
-	visit   func(*records.Record)
+	events []header.Event
+	byType map[records.Type]uint64
+	visit  func(*records.Record)
 }
 
 // EventStats count an event's samples as a session yields them.
@@ -64,7 +62,7 @@ func Count(f *perfdata.File, visit func(*records.Record)) (*Stats, error) {
 	if needsSession(f.Meta()) {
 		return st, st.fromSession(session.New(f, &session.Options{Record: st.record}))
 	}
-	return st, st.fromRecords(f.Records(perfdata.FileOrder))
+	return st, st.fromRecords(f)
 }
 
 // CountStream is Count for a reader in time order.
@@ -93,7 +91,9 @@ func (st *Stats) fromSession(s *session.Session) error {
 		if sample.Leak != 0 {
 			st.KernelLeaks++
 		}
-		st.sample(sample.Event, sample.Period, sample.Time, sample.Callchain)
+		if st.sample(sample.Event, sample.Period, sample.Time, len(sample.Callchain)) {
+			st.depth(sample.Event, sample.Callchain)
+		}
 	}
 	st.Lost = s.Losses()
 	st.finish(s.Meta().Events)
@@ -101,41 +101,6 @@ func (st *Stats) fromSession(s *session.Session) error {
 		st.Events[i].ReadTotal = t.Value
 	}
 	return s.Err()
-}
-
-// fromRecords needs neither time order nor maps, and is several times faster for it.
-func (st *Stats) fromRecords(r *perfdata.Reader) error {
-	defer r.Close()
-	var s records.Sample
-	var spoiled error
-	machine := session.Arch(r.Meta())
-	for rec := r.Record(); r.Next(); {
-		if rec.Type() == records.TypeSample && st.visit == nil {
-			st.Samples++
-		} else if st.record(rec); rec.Type() != records.TypeSample {
-			body, err := st.decoder.Decode(rec)
-			st.Lost.Add(body)
-			spoiled = cmp.Or(spoiled, err)
-			continue
-		}
-		if err := s.Decode(rec); err != nil {
-			spoiled = cmp.Or(spoiled, err)
-			continue
-		}
-		if s.Event >= len(st.Events) {
-			st.setEvents(r.Meta().Events)
-		}
-		attr := &st.events[s.Event].Attr
-		if attr.SampleType&header.SamplePeriod == 0 {
-			s.Period = attr.SamplePeriod
-		}
-		if attr.Flags&header.FlagExcludeKernel != 0 && machine.Leaks(attr, &s) != 0 {
-			st.KernelLeaks++
-		}
-		st.sample(s.Event, s.Period, s.Time, s.Callchain)
-	}
-	st.finish(r.Meta().Events)
-	return errors.Join(spoiled, r.Err())
 }
 
 func (st *Stats) setEvents(events []header.Event) {
@@ -146,20 +111,20 @@ func (st *Stats) setEvents(events []header.Event) {
 	st.Events = append(st.Events, make([]EventStats, len(events)-len(st.Events))...)
 }
 
-func (st *Stats) sample(event int, period, time uint64, chain records.Callchain) {
+// sample counts all but the stack, and reports whether that needs a look. It is small enough to be inlined.
+func (st *Stats) sample(event int, period, time uint64, entries int) bool {
 	e := &st.Events[event]
 	e.Samples++
 	e.Period += period
-	if time != 0 && (time < st.FirstTime || st.FirstTime == 0) {
-		st.FirstTime = time
-	}
-	st.LastTime = max(st.LastTime, time)
-	if len(chain) > st.shallow {
-		st.depth(chain, int(cmp.Or(st.events[event].Attr.SampleMaxStack, defaultMaxStack)))
-	}
+	st.FirstTime, st.LastTime = earlier(st.FirstTime, time), max(st.LastTime, time)
+	return entries > st.shallow
 }
 
-func (st *Stats) depth(chain records.Callchain, limit int) {
+// earlier ignores 0, which is no time.
+func earlier(a, b uint64) uint64 { return min(a-1, b-1) + 1 }
+
+func (st *Stats) depth(event int, chain records.Callchain) {
+	limit := int(cmp.Or(st.events[event].Attr.SampleMaxStack, defaultMaxStack))
 	if len(chain) <= st.DeepestStack && len(chain) < limit {
 		return
 	}

@@ -3,14 +3,17 @@ package perfdata_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"testing/iotest"
 	"testing/synctest"
 
+	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/testenv"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
@@ -79,6 +82,51 @@ func TestParallelVisitsEveryRecordOnce(t *testing.T) {
 				t.Errorf("%d samples, %v", len(got), err)
 			}
 		})
+	}
+}
+
+func TestParallelGivesTheRecordsOfNext(t *testing.T) {
+	type seen struct {
+		pos        header.Position
+		bytes      string
+		event      int
+		knownEvent bool
+	}
+	see := func(rec *records.Record) seen {
+		event, known := rec.Event()
+		return seen{rec.Pos, string(rec.Bytes), event, known}
+	}
+	for _, recording := range testenv.Recordings(t) {
+		if testing.Short() && strings.Contains(recording.Name, "/") {
+			continue
+		}
+		f := open(t, recording.Path)
+		for _, order := range []perfdata.Order{perfdata.FileOrder, perfdata.TimeOrder, perfdata.Stored} {
+			one, other, differ := f.Records(order), f.Records(order), errors.New("the records differ")
+			err := other.Parallel(1, func(_ int, rec *records.Record) error {
+				if !one.Next() || see(one.Record()) != see(rec) {
+					return differ
+				}
+				return nil
+			})
+			if one.Next() || fmt.Sprint(err) != fmt.Sprint(one.Err()) {
+				t.Errorf("%s in order %d, at %v: %v, and Next ends with %v", recording.Name, order, one.Record().Pos, err, one.Err())
+			}
+		}
+	}
+}
+
+func TestParallelWorkersMayAskForNewEvents(t *testing.T) {
+	plain, _ := large(20000)
+	r := must(perfdata.FromBytes(slices.Concat(plain, record(records.TypeAttr, attr(sorted), words(7)), samples(sequence(1, 20000)...)), nil)).Records(perfdata.FileOrder)
+	err := r.Parallel(3, func(_ int, rec *records.Record) error {
+		if rec.Type() == records.TypeFinishedRound && len(r.Meta().Events) == 0 || rec.Type() == records.TypeAttr && rec.Pos.Offset >= int64(len(plain)) && len(r.Meta().Events) != 2 {
+			return fmt.Errorf("%d events at %v", len(r.Meta().Events), rec.Pos)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Error(err)
 	}
 }
 

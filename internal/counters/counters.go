@@ -2,6 +2,8 @@
 package counters
 
 import (
+	"slices"
+
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/records"
 )
@@ -36,7 +38,13 @@ type Delta struct {
 // A Tracker remembers the previous totals. The zero Tracker is ready to use.
 type Tracker struct {
 	previous map[Key]*Reading
+	recent   []entry // by place in the group: the next sample is often of the same counters
 	deltas   []Delta
+}
+
+type entry struct {
+	key   Key
+	total *Reading
 }
 
 // MaxKeys is the number of totals that a caller should let a Tracker hold.
@@ -64,8 +72,9 @@ func Event(schema *records.Schema, events []header.Event, leader, i int, id uint
 // Deltas returns a difference for each of the sample's read values. The next call overwrites them.
 func (t *Tracker) Deltas(schema *records.Schema, events []header.Event, s *records.Sample) []Delta {
 	attr := &events[s.Event].Attr
-	t.deltas = t.deltas[:0]
-	for i, v := range s.Read.Values {
+	t.deltas = slices.Grow(t.deltas[:0], len(s.Read.Values))[:len(s.Read.Values)]
+	for i := range t.deltas {
+		v, d := &s.Read.Values[i], &t.deltas[i]
 		event := Event(schema, events, s.Event, i, v.ID)
 		key := Key{ID: v.ID, Event: int32(event)}
 		switch {
@@ -77,13 +86,7 @@ func (t *Tracker) Deltas(schema *records.Schema, events []header.Event, s *recor
 		if attr.Flags&header.FlagInherit != 0 {
 			key.Owner = s.TID
 		}
-		last := t.previous[key]
-		if last == nil {
-			if last = new(Reading); t.previous == nil {
-				t.previous = map[Key]*Reading{}
-			}
-			t.previous[key] = last
-		}
+		last := t.total(i, key)
 		now := Reading{v.Value, s.Read.TimeEnabled, s.Read.TimeRunning}
 		if now.Value < last.Value {
 			// A total never falls, so this is a new counter: its tid was reused.
@@ -93,8 +96,26 @@ func (t *Tracker) Deltas(schema *records.Schema, events []header.Event, s *recor
 		if now.Enabled < last.Enabled || now.Running < last.Running {
 			gain.Enabled, gain.Running = now.Enabled, now.Running
 		}
-		t.deltas = append(t.deltas, Delta{gain, key, event})
+		d.Reading, d.Key, d.Event = gain, key, event
 		*last = now
 	}
 	return t.deltas
+}
+
+// total returns the previous total of value i of a sample, whose earlier values were looked up already.
+func (t *Tracker) total(i int, key Key) *Reading {
+	if i == len(t.recent) {
+		t.recent = append(t.recent, entry{})
+	}
+	e := &t.recent[i]
+	if e.total != nil && e.key == key {
+		return e.total
+	}
+	if *e = (entry{key, t.previous[key]}); e.total == nil {
+		if e.total = new(Reading); t.previous == nil {
+			t.previous = map[Key]*Reading{}
+		}
+		t.previous[key] = e.total
+	}
+	return e.total
 }

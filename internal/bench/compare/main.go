@@ -58,8 +58,8 @@ var rows = []row{
 	{"perfdump scrub FILE -o OUT", "perfdump copy FILE -o OUT", []string{"stacks"}, []float64{3}},
 }
 
-// flat are the commands whose memory must not grow with the file.
-var flat = []string{"scan -order file FILE", "scan -order time FILE", "perfdump stats FILE", "perfdump copy FILE -o OUT", "perfdump script FILE", "perfdump info FILE"}
+// flat are the commands whose memory must not grow with the file. cp shows what the system makes a larger output cost.
+var flat = []string{"scan -order file FILE", "scan -order time FILE", "perfdump stats FILE", "perfdump copy FILE -o OUT", "cp FILE OUT", "perfdump script FILE", "perfdump info FILE"}
 
 type bench struct {
 	programs map[string]string
@@ -137,12 +137,12 @@ func verdict(ours, peer result, limit float64) string {
 // memory prints the peak of each command on each file, and how it and the time grow with the file.
 func (b *bench) memory() error {
 	files := []string{"flat", "stacks", "group", "zstd"}
-	fmt.Printf("\n| Peak MiB | %s | At ten times the size |\n|---|--:|--:|--:|--:|---|\n", strings.Join(files, " | "))
+	fmt.Printf("\n| Peak MiB → at ten times the size, and its time | %s |\n|---|---|---|---|---|\n", strings.Join(files, " | "))
 	for _, command := range flat {
 		if !b.filter.MatchString(command + " memory") {
 			continue
 		}
-		line, growth := fmt.Sprintf("| `%s` |", short(command)), ""
+		line := fmt.Sprintf("| `%s` |", short(command))
 		for _, name := range files {
 			jobs := [][2]string{{command, filepath.Join(*data, name+".data")}}
 			if _, err := os.Stat(filepath.Join(*large, name+".data")); *large != "" && err == nil {
@@ -152,11 +152,12 @@ func (b *bench) memory() error {
 			if err != nil {
 				return err
 			}
-			if line += fmt.Sprintf(" %d |", results[0].mib); len(results) > 1 {
-				growth += fmt.Sprintf(" %s: %.1f× the time, %d MiB", name, results[1].seconds/results[0].seconds, results[1].mib)
+			if line += fmt.Sprintf(" %d", results[0].mib); len(results) > 1 {
+				line += fmt.Sprintf(" → %d, %.1f×", results[1].mib, results[1].seconds/results[0].seconds)
 			}
+			line += " |"
 		}
-		fmt.Println(line + growth + " |")
+		fmt.Println(line)
 	}
 	return nil
 }

@@ -14,9 +14,11 @@ import (
 // go to Sample.layout, and a property test holds the two equal.
 
 const (
-	listFields    = header.SampleRead | header.SampleCallchain | header.SampleRaw | header.SampleBranchStack
-	addressFields = header.SamplePhysAddr | header.SampleCgroup | header.SampleDataPageSize | header.SampleCodePageSize
-	wholeCount    = 24 // bytes of a value with id and lost count, which is what perf asks for since 6.0
+	listFields      = header.SampleRead | header.SampleCallchain | header.SampleRaw | header.SampleBranchStack
+	usualFields     = header.SampleIP | header.SampleTID | header.SampleTime
+	otherTailFields = header.SampleWeight | header.SampleWeightStruct | header.SampleTransaction |
+		header.SamplePhysAddr | header.SampleCgroup | header.SampleDataPageSize | header.SampleCodePageSize
+	wholeCount = 24 // bytes of a value with id and lost count, which is what perf asks for since 6.0
 )
 
 // A slot finds a word without a branch. For an absent field it reads the first word and masks all of it away.
@@ -96,16 +98,27 @@ func (s *Sample) Decode(r *Record) error {
 	}
 	t := &l.tuned
 	s.Misc, s.Event = Misc(binary.LittleEndian.Uint16(b[4:])), l.index
-	s.IP = t.ip.read(b, 0)
-	task := t.task.read(b, 0)
-	s.PID, s.TID = int32(task), int32(task>>32)
-	s.Time = t.time.read(b, 0)
-	s.Addr = t.addr.read(b, 0)
-	s.ID = t.id.read(b, 0)
-	s.StreamID = t.streamID.read(b, 0)
-	s.CPU = int32(t.cpu.read(b, 0))
-	s.Period = t.period.read(b, 0)
-
+	fields := l.sampleType
+	if fields&usualFields == usualFields {
+		task := wire.Word(b, t.ip.at+8)
+		s.IP, s.PID, s.TID, s.Time = wire.Word(b, t.ip.at), int32(task), int32(task>>32), wire.Word(b, t.ip.at+16)
+	} else {
+		task := t.task.read(b, 0)
+		s.IP, s.PID, s.TID, s.Time = t.ip.read(b, 0), int32(task), int32(task>>32), t.time.read(b, 0)
+	}
+	s.Addr, s.ID, s.StreamID, s.CPU, s.Period = 0, 0, 0, 0, 0
+	if fields&header.SampleAddr != 0 {
+		s.Addr = wire.Word(b, t.addr.at)
+	}
+	if fields&(header.SampleID|header.SampleIdentifier|header.SampleStreamID) != 0 {
+		s.ID, s.StreamID = t.id.read(b, 0), t.streamID.read(b, 0)
+	}
+	if fields&header.SampleCPU != 0 {
+		s.CPU = int32(wire.Word(b, t.cpu.at))
+	}
+	if fields&header.SamplePeriod != 0 {
+		s.Period = wire.Word(b, t.period.at)
+	}
 	s.Read.TimeEnabled, s.Read.TimeRunning, s.Read.Values = 0, 0, s.Read.Values[:0]
 	s.Callchain, s.BranchStack = s.Callchain[:0], s.BranchStack[:0]
 	s.HWIndex, s.Weight, s.DataSrc, s.Transaction = 0, 0, 0, 0
@@ -118,10 +131,9 @@ func (s *Sample) Decode(r *Record) error {
 
 	// The tail is read from the record's end, before the lists confirm that it is there.
 	if tail := len(b) - t.tailSize - 8; t.tailSize > 0 && t.tailSize <= left {
-		s.Weight = Weight(t.weight.read(b, tail))
 		s.DataSrc = DataSrc(t.dataSrc.read(b, tail))
-		s.Transaction = Transaction(t.transaction.read(b, tail))
-		if l.has(addressFields) {
+		if fields&otherTailFields != 0 {
+			s.Weight, s.Transaction = Weight(t.weight.read(b, tail)), Transaction(t.transaction.read(b, tail))
 			s.PhysAddr, s.Cgroup = t.physAddr.read(b, tail), t.cgroup.read(b, tail)
 			s.DataPageSize, s.CodePageSize = t.dataPageSize.read(b, tail), t.codePageSize.read(b, tail)
 		}
@@ -133,7 +145,7 @@ func (s *Sample) Decode(r *Record) error {
 			return nil
 		}
 	case header.SampleCallchain:
-		if n := size/8 - 1; size%8 == 0 && uint(n) <= uint(cap(s.Callchain)) && wire.Word(b, l.fixedSize) == uint64(n) {
+		if n := size>>3 - 1; size&7 == 0 && uint(n) <= uint(cap(s.Callchain)) && wire.Word(b, l.fixedSize) == uint64(n) {
 			s.Callchain = s.Callchain[:n]
 			wire.CopyWords(s.Callchain, b[l.fixedSize+8:])
 			return nil

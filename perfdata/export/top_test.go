@@ -4,11 +4,13 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"testing"
 
 	"github.com/goperfdata/go-perfdata/internal/testenv"
 	"github.com/goperfdata/go-perfdata/perfdata/export"
+	"github.com/goperfdata/go-perfdata/records"
 )
 
 func TestTopCountsRecursionOnce(t *testing.T) {
@@ -31,6 +33,19 @@ func record(t *testing.T, version, dir string, args ...string) string {
 	return filepath.Join(dir, "perf.data")
 }
 
+// discardedShare returns the share of samples whose callchain perf discards, because a broken frame pointer left an unknown marker in it.
+func discardedShare(t *testing.T, path string) float64 {
+	var all, discarded float64
+	for s, _ := open(t, path, export.Options{}); s.Next(); all++ {
+		if slices.ContainsFunc(s.Sample().Callchain, func(pc uint64) bool {
+			return records.Context(pc) >= records.ContextMax && records.Context(pc).Mode() == 0
+		}) {
+			discarded++
+		}
+	}
+	return discarded / all
+}
+
 func TestTopAgreesWithPerfReport(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
@@ -47,7 +62,7 @@ func TestTopAgreesWithPerfReport(t *testing.T) {
 			}
 		}
 		report := testenv.Output(t, testenv.Perf(t, version, "report", "-i", path, "--stdio", "--children", "-g", "none", "-n", "--sort", "sym"))
-		compared := 0
+		compared, discarded := 0, discardedShare(t, path)
 		// Stripped libraries and the vDSO have addresses for names, and rare kernel functions may have aliases.
 		for _, m := range regexp.MustCompile(`(?m)^ +([\d.]+)% +[\d.]+% +(\d+) +\[(.)\] ([a-z_]\S*)`).FindAllStringSubmatch(report, -1) {
 			children, _ := strconv.ParseFloat(m[1], 64)
@@ -57,7 +72,7 @@ func TestTopAgreesWithPerfReport(t *testing.T) {
 				continue
 			}
 			compared++
-			if row := rows[name]; row.Samples != samples || 100*row.TotalShare < children-0.011 || 100*row.TotalShare > children+0.011 {
+			if row := rows[name]; row.Samples != samples || 100*row.TotalShare < children-0.011 || 100*(row.TotalShare-discarded) > children+0.011 {
 				t.Errorf("perf %s has %q; got %+v", version, m[0], row)
 			}
 		}

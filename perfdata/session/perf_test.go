@@ -57,7 +57,7 @@ func TestFreshRecordingsEqualPerfScript(t *testing.T) {
 			}) {
 				t.Errorf("no frame of %d samples is in %s", len(own), c.symbol)
 			}
-			compare(t, own, perf, append(c.differences, cookiesAreNotFrames(f))...)
+			compare(t, own, perf, append(c.differences, cookiesAreNotFrames(f), strayMarkersCostNoFrames)...)
 		})
 	}
 }
@@ -77,6 +77,13 @@ func cookiesAreNotFrames(f *perfdata.File) difference {
 		if n := len(perf.stack) - 1; cookies[perf.outermost] {
 			own.stack, perf.stack = own.stack[:min(n, len(own.stack))], perf.stack[:n]
 		}
+	}
+}
+
+// perf discards a whole callchain that has a marker it does not know.
+func strayMarkersCostNoFrames(own, perf *row) {
+	if own.strayMarker && len(perf.stack) == 0 {
+		own.stack = nil
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
+	"github.com/goperfdata/go-perfdata/records"
 )
 
 const unknown = "[unknown]"
@@ -24,6 +25,7 @@ type row struct {
 	at                                  place
 	stack                               []place
 	outermost                           string // the address that perf prints for the last frame
+	strayMarker                         bool   // a broken frame pointer put a small negative number into the callchain
 }
 
 var (
@@ -95,6 +97,9 @@ func ownRows(t *testing.T, f *perfdata.File, symbols bool) (rows []row) {
 		if common(s.Events())&header.SampleTime != 0 {
 			r.time = fmt.Sprintf("%d.%09d", x.Time/1e9, x.Time%1e9)
 		}
+		r.strayMarker = slices.ContainsFunc(x.Callchain, func(pc uint64) bool {
+			return records.Context(pc) >= records.ContextMax && records.Context(pc).Mode() == 0
+		})
 		for range x.Callchain.Frames() {
 			for _, f := range x.AppendStack(nil) {
 				r.stack = append(r.stack, name(f))

@@ -48,6 +48,11 @@ func TestDeferredChains(t *testing.T) {
 	}
 }
 
+func TestAnUnknownMarkerCostsNoFrame(t *testing.T) {
+	all := bodies{mmap(1, 7, 0x1000, 0x1000, 0, "/a"), sample(2, 7, 7, 0x1001, inUser, 0x1001, 0x1002, 1<<64-1, 0x1003)}
+	expect(t, start(t, clock(header.SampleCallchain), nil, all), where, ":7 /a+1 /a+2 1003")
+}
+
 func TestStacksOf8000Frames(t *testing.T) {
 	chain := []uint64{inUser}
 	for i := range uint64(8000) {

@@ -176,7 +176,9 @@ func TestOffsetsPast4GiB(t *testing.T) {
 	for _, order := range []perfdata.Order{perfdata.FileOrder, perfdata.TimeOrder} {
 		var last records.Record
 		for rec := range testenv.Each(t, f.Records(order)) {
-			last = *rec.Clone()
+			if rec.Type() == records.TypeSample {
+				last = *rec.Clone()
+			}
 		}
 		if time, _ := last.Time(); time != 3 || last.Pos.Offset != f.Size()-40 || f.Size() < 5<<30 {
 			t.Errorf("the last record has time %d and is at %#x of %#x", time, last.Pos.Offset, f.Size())

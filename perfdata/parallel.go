@@ -25,9 +25,10 @@ func (r *Reader) Parallel(workers int, visit func(worker int, rec *records.Recor
 	if workers <= 0 {
 		workers = runtime.GOMAXPROCS(0)
 	}
-	// Parcels start small, so that a small file is shared out too. Together they stay within the resident pages.
+	// Parcels start small, so that a small file is shared out too. Together they stay well
+	// within lagSteps, as a page that is touched after its release stays resident.
 	const smallest = 16 << 10
-	largest := min(max(8<<20/workers, smallest), 2<<20)
+	largest := min(max(4*stepSize(len(r.walkers))/workers, smallest), stepSize(1))
 	var failure atomic.Pointer[error]
 	var wg sync.WaitGroup
 	for worker := range workers {

@@ -23,6 +23,13 @@ func (s *span) skip(n int) {
 	*cursor(&s.pos) += int64(n)
 }
 
+// vanished is the error for a record at offset at that was whole when it was framed.
+// The rest of the page that a mapped file was cut in reads as zeros, without a fault.
+func (s span) vanished(at int) error {
+	s.skip(at)
+	return shrank(s.pos)
+}
+
 // cursor returns the offset in pos that moves from record to record.
 func cursor(pos *header.Position) *int64 {
 	if pos.Compressed {

@@ -111,6 +111,9 @@ func (p *parcel) each(part *delivery) error {
 	p.rec.Schema, p.rec.Pos = part.schema, part.pos
 	offset, base := cursor(&p.rec.Pos), *cursor(&part.pos)
 	for at, end := 0, part.first; p.failure.Load() == nil; at, end = end, end+int(p.order.Uint16(part.data[end+6:end+8])) {
+		if end-at < records.HeaderSize {
+			return part.vanished(at)
+		}
 		*offset = base + int64(at)
 		p.rec.Bytes = part.data[at:end:end]
 		if err := p.visit(p.worker, &p.rec); err != nil || end == len(part.data) {

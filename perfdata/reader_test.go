@@ -213,3 +213,45 @@ func TestAppendCannotWriteIntoTheInput(t *testing.T) {
 		}
 	})
 }
+
+// The rest of the page that a mapped file was cut in reads as zeros, without a fault,
+// and that can happen between the two times that a reader looks at a record's header.
+func TestRecordsThatVanishAfterFramingAreAnError(t *testing.T) {
+	type visitor = func(int, *records.Record) error
+	parallel := func(r *perfdata.Reader, visit visitor) error { return r.Parallel(1, visit) }
+	serial := func(r *perfdata.Reader, visit visitor) (err error) {
+		for err == nil && r.Next() {
+			err = visit(0, r.Record())
+		}
+		return errors.Join(err, r.Err())
+	}
+	for name, c := range map[string]struct {
+		times []uint64
+		gone  int // the sample that turns into zeros
+		order perfdata.Order
+		read  func(*perfdata.Reader, visitor) error
+	}{
+		"in a parcel":           {[]uint64{1, 2, 3, 4}, 3, perfdata.FileOrder, parallel},
+		"inside a whole run":    {[]uint64{1, 2, 3, 4}, 3, perfdata.TimeOrder, serial},
+		"at the start of a run": {[]uint64{9, 1, 7}, 0, perfdata.TimeOrder, serial},
+		"in merged runs":        {slices.Concat(sequence(1, 400), sequence(1, 400)), 790, perfdata.TimeOrder, serial},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b, size, seen := pipeOf(samples(c.times...)), len(samples(1)), 0
+			gone := b[len(b)-(len(c.times)-c.gone)*size:][:size]
+			err := c.read(must(perfdata.FromBytes(b, nil)).Records(c.order), func(_ int, rec *records.Record) error {
+				if len(rec.Bytes) < records.HeaderSize {
+					return errors.New("an empty record")
+				}
+				if rec.Type() == records.TypeSample {
+					clear(gone)
+					seen++
+				}
+				return nil
+			})
+			if !errors.Is(err, perfdata.ErrTruncated) || seen >= len(c.times) {
+				t.Errorf("%d of %d samples, %v", seen, len(c.times), err)
+			}
+		})
+	}
+}

@@ -118,21 +118,19 @@ func (q *runQueue) rival() (i int, others uint64) {
 	return i, others
 }
 
-// popWhole takes all that is left of the first run, if that comes before everything else and not after limit.
-func (q *runQueue) popWhole(limit uint64) *run {
-	r := q.heap[0].run
-	if i, _ := q.rival(); r.last > limit || i != 0 && r.last >= q.heap[i].time {
-		return nil
-	}
-	q.removeTop()
-	q.sink(0)
-	return r
+// topIsWhole reports whether all that is left of the first run comes before everything else, and not after limit.
+func (q *runQueue) topIsWhole(limit uint64) bool {
+	i, _ := q.rival()
+	last := q.heap[0].run.last
+	return last <= limit && (i == 0 || last < q.heap[i].time)
 }
 
-func (q *runQueue) removeTop() {
+// pop removes the first run, which stays valid until the next push.
+func (q *runQueue) pop() {
 	q.retire(q.heap[0].run)
 	q.heap[0] = q.heap[len(q.heap)-1]
 	q.heap = q.heap[:len(q.heap)-1]
+	q.sink(0)
 }
 
 // merge appends records in order to out, until it is full or the next is later than limit.
@@ -141,20 +139,27 @@ func (q *runQueue) merge(out []merged, limit uint64, order header.ByteOrder) []m
 	if i, others := q.rival(); i != 0 {
 		out = q.mergePair(out, i, min(limit, others-1))
 	}
-	for most := min(len(out)+64, cap(out)); len(out) < most && q.due(limit); q.sink(0) {
+	for most := min(len(out)+64, cap(out)); len(out) < most && q.due(limit); {
 		top := &q.heap[0]
 		r := top.run
 		size := int(order.Uint16(r.data[r.at+6:]))
+		if size < records.HeaderSize { // it has vanished
+			break
+		}
 		out = append(out, merged{r, r.at, r.at + size})
 		prefetch.Lines(&r.data[r.at])
 		r.at += size
-		if b := r.data[r.at:]; len(b) == 0 {
-			q.removeTop()
-		} else if r.isTimedSample(b) {
+		b := r.data[r.at:]
+		if len(b) == 0 {
+			q.pop()
+			continue
+		}
+		if r.isTimedSample(b) {
 			top.time = order.Uint64(b[r.sampleTime:])
 		} else {
 			top.time = r.time(b[:order.Uint16(b[6:])])
 		}
+		q.sink(0)
 	}
 	return out
 }

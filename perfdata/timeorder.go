@@ -67,11 +67,16 @@ func newSorter(f *File, walkers []*walker) *sorter {
 	return s
 }
 
-func (s *sorter) next(d *delivery, _ int) error {
+func (s *sorter) next(d *delivery, unused int) error {
+	if unused > 0 { // of a whole run
+		s.errs = append(s.errs, d.vanished(len(d.data)-unused))
+	}
 	for {
 		if s.flushing = s.flushing && s.queue.due(s.limit); s.flushing {
-			s.deliver(d)
-			return nil
+			if s.deliver(d) {
+				return nil
+			}
+			continue
 		}
 		if len(s.feeds) == 0 {
 			return endOfInput(s.errs)
@@ -98,19 +103,28 @@ func (s *sorter) next(d *delivery, _ int) error {
 	}
 }
 
-// deliver fills d with records from the queue.
-func (s *sorter) deliver(d *delivery) {
-	if r := s.queue.popWhole(s.limit); r != nil {
+// deliver fills d with records from the queue, and reports whether there were any.
+func (s *sorter) deliver(d *delivery) bool {
+	r := s.queue.heap[0].run
+	first := kernelRecord(r.data[r.at:], s.order)
+	if first == 0 {
+		s.errs = append(s.errs, r.vanished(r.at))
+		s.queue.pop()
+		return false
+	}
+	if s.queue.topIsWhole(s.limit) {
+		s.queue.pop()
 		s.batch = append(s.batch[:0], merged{r, r.at, len(r.data)})
 		s.noteTouched()
-		*d = delivery{span: r.span, first: int(s.order.Uint16(r.data[r.at+6:])), schema: r.schema}
+		*d = delivery{span: r.span, first: first, schema: r.schema}
 		d.skip(r.at)
-		return
+		return true
 	}
 	s.batch = s.queue.merge(s.batch[:0], s.limit, s.order)
 	*d = delivery{merged: s.batch}
 	d.stable = s.noteTouched()
 	d.alike = d.stable && s.clocks == 1
+	return len(s.batch) > 0
 }
 
 // flush starts to deliver what is safe in every file.

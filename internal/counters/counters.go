@@ -111,10 +111,12 @@ func (t *Tracker) total(i int, key Key) *Reading {
 	if e.total != nil && e.key == key {
 		return e.total
 	}
-	if *e = (entry{key, t.previous[key]}); e.total == nil {
-		if e.total = new(Reading); t.previous == nil {
+	e.key, e.total = key, t.previous[key]
+	if e.total == nil {
+		if t.previous == nil {
 			t.previous = map[Key]*Reading{}
 		}
+		e.total = new(Reading)
 		t.previous[key] = e.total
 	}
 	return e.total

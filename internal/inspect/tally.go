@@ -43,7 +43,7 @@ func (st *Stats) fromRecords(f *perfdata.File) error {
 			t.other(rec)
 			return nil
 		}
-		if t.visit == nil {
+		if t.visit == nil { // what record does, without its call
 			t.Samples++
 		} else {
 			t.record(rec)

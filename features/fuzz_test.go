@@ -9,7 +9,7 @@ import (
 
 	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/header"
-	w "github.com/goperfdata/go-perfdata/internal/wire/wiretest"
+	w "github.com/goperfdata/go-perfdata/internal/testkit/wiretest"
 )
 
 // checkLaws checks what holds for any bytes, and the round trips of those that decode.

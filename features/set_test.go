@@ -11,7 +11,7 @@ import (
 
 	f "github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/header"
-	w "github.com/goperfdata/go-perfdata/internal/wire/wiretest"
+	w "github.com/goperfdata/go-perfdata/internal/testkit/wiretest"
 )
 
 func TestSetIsAValueSortedByID(t *testing.T) {

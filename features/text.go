@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 
+	"github.com/goperfdata/go-perfdata/internal/text"
+
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/wire"
 )
@@ -32,7 +34,7 @@ func (s Set) AppendLossless(dst []byte, id ID) []byte {
 }
 
 func object(dst []byte, f Feature, style wire.Style, slack *wire.Slack) []byte {
-	dst = append(wire.Quote(append(dst, `{"feature":`...), f.ID().String()), ',')
+	dst = append(text.Quote(append(dst, `{"feature":`...), f.ID().String()), ',')
 	return append(bytes.TrimSuffix(printFields(dst, f, style, slack), []byte{','}), '}')
 }
 

@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/goperfdata/go-perfdata/header"
-	w "github.com/goperfdata/go-perfdata/internal/wire/wiretest"
+	w "github.com/goperfdata/go-perfdata/internal/testkit/wiretest"
 )
 
 func TestMain(m *testing.M) { w.Main(m) }

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/goperfdata/go-perfdata/header"
-	w "github.com/goperfdata/go-perfdata/internal/wire/wiretest"
+	w "github.com/goperfdata/go-perfdata/internal/testkit/wiretest"
 )
 
 var (

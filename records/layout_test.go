@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/goperfdata/go-perfdata/header"
-	w "github.com/goperfdata/go-perfdata/internal/wire/wiretest"
+	w "github.com/goperfdata/go-perfdata/internal/testkit/wiretest"
 	r "github.com/goperfdata/go-perfdata/records"
 )
 

@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/goperfdata/go-perfdata/header"
-	w "github.com/goperfdata/go-perfdata/internal/wire/wiretest"
+	w "github.com/goperfdata/go-perfdata/internal/testkit/wiretest"
 	r "github.com/goperfdata/go-perfdata/records"
 )
 

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/goperfdata/go-perfdata/internal/text"
+
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/wire"
 )
@@ -36,7 +38,7 @@ func (r *Record) AppendLossless(dst []byte) []byte {
 }
 
 func (s *Schema) object(dst []byte, b Body, style wire.Style, slack *wire.Slack) []byte {
-	dst = append(wire.Quote(append(dst, `{"type":`...), b.Type().String()), ',')
+	dst = append(text.Quote(append(dst, `{"type":`...), b.Type().String()), ',')
 	return append(bytes.TrimSuffix(s.print(dst, b, style, slack), []byte{','}), '}')
 }
 

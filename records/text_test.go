@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	w "github.com/goperfdata/go-perfdata/internal/wire/wiretest"
+	w "github.com/goperfdata/go-perfdata/internal/testkit/wiretest"
 	r "github.com/goperfdata/go-perfdata/records"
 )
 

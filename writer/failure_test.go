@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/goperfdata/go-perfdata/features"
-	"github.com/goperfdata/go-perfdata/internal/testenv"
+	"github.com/goperfdata/go-perfdata/internal/testkit/testenv"
 	"github.com/goperfdata/go-perfdata/writer"
 )
 

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/goperfdata/go-perfdata/internal/text"
+
 	"github.com/spf13/cobra"
 
-	"github.com/goperfdata/go-perfdata/internal/wire"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/writer/edit"
 )
@@ -42,7 +43,7 @@ func (r diffResult) text() string {
 	var b []byte
 	for _, d := range r.Differences {
 		line := fmt.Sprintf("%s: %s != %s", strings.TrimSuffix(d.Where+": "+d.Field, ": "), cmp.Or(d.A, "(none)"), cmp.Or(d.B, "(none)"))
-		b = append(wire.Escape(b, line), '\n')
+		b = append(text.Escape(b, line), '\n')
 	}
 	return string(b)
 }

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/goperfdata/go-perfdata/internal/inspect"
+	"github.com/goperfdata/go-perfdata/cmd/perfdump/internal/inspect"
 	"github.com/goperfdata/go-perfdata/perfdata"
 )
 

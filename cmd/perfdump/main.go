@@ -14,11 +14,12 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/goperfdata/go-perfdata/internal/text"
+
 	"github.com/spf13/cobra"
 
 	"github.com/goperfdata/go-perfdata/internal/atomicfile"
 	"github.com/goperfdata/go-perfdata/internal/fault"
-	"github.com/goperfdata/go-perfdata/internal/wire"
 	"github.com/goperfdata/go-perfdata/perfdata"
 )
 
@@ -125,7 +126,7 @@ func (a *app) say(message string) {
 	a.bar.clear()
 	_ = a.stdout.Flush() // exit reports it
 	for line := range strings.Lines(message) {
-		fmt.Fprintf(os.Stderr, "perfdump: %s\n", wire.Escape(nil, strings.TrimSuffix(line, "\n")))
+		fmt.Fprintf(os.Stderr, "perfdump: %s\n", text.Escape(nil, strings.TrimSuffix(line, "\n")))
 	}
 }
 

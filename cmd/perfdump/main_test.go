@@ -8,7 +8,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/goperfdata/go-perfdata/internal/testenv"
+	"github.com/goperfdata/go-perfdata/internal/testkit/testenv"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"perfdump": main}) }

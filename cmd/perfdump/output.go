@@ -13,10 +13,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goperfdata/go-perfdata/internal/text"
+
 	"github.com/spf13/cobra"
 
 	"github.com/goperfdata/go-perfdata/internal/atomicfile"
-	"github.com/goperfdata/go-perfdata/internal/wire"
 	"github.com/goperfdata/go-perfdata/writer/edit"
 )
 
@@ -33,7 +34,7 @@ func show[T any](a *app, result T, text func() string) error {
 func printJSON[T any](w io.Writer, v T) error {
 	b, err := json.Marshal(v)
 	if err == nil {
-		_, err = w.Write(append(wire.EscapeJSON(b), '\n'))
+		_, err = w.Write(append(text.EscapeJSON(b), '\n'))
 	}
 	return err
 }

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/goperfdata/go-perfdata/internal/inspect"
+	"github.com/goperfdata/go-perfdata/cmd/perfdump/internal/inspect"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
 )

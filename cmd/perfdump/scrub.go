@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/goperfdata/go-perfdata/internal/text"
+
 	"github.com/spf13/cobra"
 
-	"github.com/goperfdata/go-perfdata/internal/wire"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/writer/edit"
 )
@@ -63,7 +64,7 @@ func (l exposureList) text() string {
 			fmt.Fprintf(&b, " (kept unless you give --%v)", e.Class)
 		}
 		for _, example := range e.Examples {
-			fmt.Fprintf(&b, "\n    %s", wire.Escape(nil, example))
+			fmt.Fprintf(&b, "\n    %s", text.Escape(nil, example))
 		}
 		b.WriteByte('\n')
 	}

@@ -5,9 +5,10 @@ import (
 	"path"
 	"strings"
 
+	"github.com/goperfdata/go-perfdata/internal/text"
+
 	"github.com/spf13/cobra"
 
-	"github.com/goperfdata/go-perfdata/internal/wire"
 	"github.com/goperfdata/go-perfdata/perfdata/export"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 )
@@ -48,13 +49,13 @@ func (a *app) topCommand() *cobra.Command {
 
 func (r topResult) text() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%7s %7s %9s  %s\n", "self", "total", "samples", wire.Escape(nil, r.Event))
+	fmt.Fprintf(&b, "%7s %7s %9s  %s\n", "self", "total", "samples", text.Escape(nil, r.Event))
 	for _, row := range r.Rows {
 		name := row.Name
 		if row.DSO != "" && !strings.HasPrefix(name, "[") {
 			name += "  (" + path.Base(row.DSO) + ")"
 		}
-		fmt.Fprintf(&b, "%6.2f%% %6.2f%% %9d  %s\n", 100*row.SelfShare, 100*row.TotalShare, row.Samples, wire.Escape(nil, name))
+		fmt.Fprintf(&b, "%6.2f%% %6.2f%% %9d  %s\n", 100*row.SelfShare, 100*row.TotalShare, row.Samples, text.Escape(nil, name))
 	}
 	return b.String()
 }

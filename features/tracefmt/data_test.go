@@ -12,7 +12,7 @@ import (
 	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/features/tracefmt"
 	"github.com/goperfdata/go-perfdata/header"
-	w "github.com/goperfdata/go-perfdata/internal/wire/wiretest"
+	w "github.com/goperfdata/go-perfdata/internal/testkit/wiretest"
 )
 
 const (

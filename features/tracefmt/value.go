@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/goperfdata/go-perfdata/internal/text"
+
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/wire"
 )
@@ -71,7 +73,7 @@ func (v Value) Text() []byte {
 func (v Value) AppendJSON(dst []byte) []byte {
 	switch v.Field.Kind {
 	case String:
-		return wire.Quote(dst, v.Text())
+		return text.Quote(dst, v.Text())
 	case Pointer:
 		return append(v.AppendText(append(dst, '"')), '"')
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/goperfdata/go-perfdata/features/tracefmt"
 	"github.com/goperfdata/go-perfdata/header"
-	w "github.com/goperfdata/go-perfdata/internal/wire/wiretest"
+	w "github.com/goperfdata/go-perfdata/internal/testkit/wiretest"
 )
 
 func TestFieldValues(t *testing.T) {

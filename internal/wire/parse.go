@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/goperfdata/go-perfdata/internal/text"
 )
 
 // A node is an open JSON object or array. A member that the layout never asks
@@ -109,7 +111,7 @@ func (c *Codec) close() {
 			break
 		}
 		if !slices.Contains(n.asked, m.Key) {
-			c.reject(string(Escape(nil, m.Key)), "unknown key; the keys here are "+strings.Join(n.asked, ", "))
+			c.reject(string(text.Escape(nil, m.Key)), "unknown key; the keys here are "+strings.Join(n.asked, ", "))
 		} else if slices.ContainsFunc(n.members[:i], func(o Member) bool { return o.Key == m.Key }) {
 			c.reject(m.Key, "key given twice")
 		}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"unicode/utf8"
+
+	"github.com/goperfdata/go-perfdata/internal/text"
 )
 
 // Text is the constraint of string fields. Records borrow, features copy.
@@ -65,7 +67,7 @@ func (c *Codec) BuildID(p *[]byte, n uint64) {
 // CString is NUL-terminated text that takes the rest of the input. Canonical
 // padding makes skew plus the size of the field a multiple of align.
 func CString[T Text](c *Codec, name string, p *T, align, skew int) {
-	text(c, name, p, uint64(len(c.Left())), 0, func(n int) int { return 1 + -(skew+n+1)&(align-1) })
+	textField(c, name, p, uint64(len(c.Left())), 0, func(n int) int { return 1 + -(skew+n+1)&(align-1) })
 }
 
 // Terminated is text up to and including a NUL.
@@ -74,13 +76,13 @@ func Terminated[T Text](c *Codec, name string, p *T) {
 	if size == 0 {
 		size = len(c.Left()) + 1
 	}
-	text(c, name, p, uint64(size), 0, func(int) int { return 1 })
+	textField(c, name, p, uint64(size), 0, func(int) int { return 1 })
 }
 
 // Chars is text in an array of size bytes.
 func Chars[T Text](c *Codec, name string, p *T, size int) {
 	start := c.Offset()
-	text(c, name, p, uint64(size), 0, func(n int) int { return max(size-n, 0) })
+	textField(c, name, p, uint64(size), 0, func(n int) int { return max(size-n, 0) })
 	if c.mode == encoding && c.Offset()-start != size {
 		c.Invalid(name, fmt.Sprintf("does not fit in %d bytes", size))
 	}
@@ -92,12 +94,12 @@ func (c *Codec) Str(name string, p *string) {
 	if c.mode == decoding {
 		size = c.Count(name, 4, 0)
 	}
-	text(c, name, p, size, 4, func(n int) int { return 1 + -(n+1)&63 })
+	textField(c, name, p, size, 4, func(n int) int { return 1 + -(n+1)&63 })
 }
 
-// text runs a string field that has size bytes in the input. The encoder writes
+// textField runs a string field that has size bytes in the input. The encoder writes
 // a length of prefix bytes first, and pad(len) zeros after the text.
-func text[T Text](c *Codec, name string, p *T, size uint64, prefix int, pad func(int) int) {
+func textField[T Text](c *Codec, name string, p *T, size uint64, prefix int, pad func(int) int) {
 	c.site++
 	switch c.mode {
 	case decoding:
@@ -139,13 +141,13 @@ func (c *Codec) printText(name string, s []byte) {
 	valid := utf8.Valid(s)
 	if c.style != Lossless || valid && !odd {
 		c.key(name)
-		c.buf = Quote(c.buf, s)
+		c.buf = text.Quote(c.buf, s)
 		return
 	}
 	c.Object(name)
 	if valid {
 		c.key("text")
-		c.buf = Quote(c.buf, s)
+		c.buf = text.Quote(c.buf, s)
 	} else {
 		c.printBytes("hex", s)
 	}

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"unicode"
 
-	"github.com/goperfdata/go-perfdata/internal/testenv"
+	"github.com/goperfdata/go-perfdata/internal/testkit/testenv"
 )
 
 func TestMessagesSayWhatSamplesLack(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/goperfdata/go-perfdata/internal/testenv"
+	"github.com/goperfdata/go-perfdata/internal/testkit/testenv"
 	"github.com/goperfdata/go-perfdata/perfdata/export"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/goperfdata/go-perfdata/internal/wire"
+	"github.com/goperfdata/go-perfdata/internal/text"
 )
 
 // A label is the name of a frame in a folded stack.
@@ -97,7 +97,7 @@ const (
 // first of [Profile.Events]. Unlike events are never added up.
 func (p *Profile) WriteFolded(w io.Writer, weight Weight) error {
 	labels, stacks := p.fold(func(name string, _ bool) label {
-		return label{Name: string(wire.Escape(nil, strings.ReplaceAll(cmp.Or(name, unknown), ";", ":")))}
+		return label{Name: string(text.Escape(nil, strings.ReplaceAll(cmp.Or(name, unknown), ";", ":")))}
 	})
 	if len(stacks) == 0 {
 		return nil

@@ -5,7 +5,8 @@ import (
 	"math/bits"
 	"strconv"
 
-	"github.com/goperfdata/go-perfdata/internal/wire"
+	"github.com/goperfdata/go-perfdata/internal/text"
+
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/records"
 )
@@ -30,8 +31,8 @@ func comma(b []byte) []byte {
 }
 
 func (p *printer) appendJSON(b []byte, s *session.Sample) []byte {
-	b = wire.Quote(append(b, `{"event":`...), p.Events()[s.Event].Name)
-	b = wire.Quote(append(b, `,"comm":`...), s.Comm)
+	b = text.Quote(append(b, `{"event":`...), p.Events()[s.Event].Name)
+	b = text.Quote(append(b, `,"comm":`...), s.Comm)
 	b = strconv.AppendInt(append(b, `,"pid":`...), int64(s.PID), 10)
 	b = strconv.AppendInt(append(b, `,"tid":`...), int64(s.TID), 10)
 	b = strconv.AppendInt(append(b, `,"cpu":`...), int64(s.CPU), 10)
@@ -44,14 +45,14 @@ func (p *printer) appendJSON(b []byte, s *session.Sample) []byte {
 	}
 	b = append(b, `],"fields":{`...)
 	for _, v := range p.fields(s) {
-		b = v.AppendJSON(append(wire.Quote(comma(b), v.Field.Name), ':'))
+		b = v.AppendJSON(append(text.Quote(comma(b), v.Field.Name), ':'))
 	}
 	b = append(b, '}')
 	p.details(s, func(name string, value []byte, number bool) {
-		if b = append(wire.Quote(append(b, ','), name), ':'); number {
+		if b = append(text.Quote(append(b, ','), name), ':'); number {
 			b = append(b, value...)
 		} else {
-			b = wire.Quote(b, value)
+			b = text.Quote(b, value)
 		}
 	})
 	attr := &p.Events()[s.Record.Event].Attr
@@ -66,7 +67,7 @@ func (p *printer) appendRegs(b []byte, start string, regs *records.Regs, mask ui
 	}
 	b = append(b, start...)
 	for _, v := range regs.Values {
-		b = appendAddress(append(wire.Quote(comma(b), p.Arch().RegisterName(bits.TrailingZeros64(mask), regs.ABI)), ':'), v)
+		b = appendAddress(append(text.Quote(comma(b), p.Arch().RegisterName(bits.TrailingZeros64(mask), regs.ABI)), ':'), v)
 		mask &= mask - 1
 	}
 	return append(b, '}')
@@ -75,13 +76,13 @@ func (p *printer) appendRegs(b []byte, start string, regs *records.Regs, mask ui
 func (p *printer) formatJSON(b []byte, f session.Frame) []byte {
 	symbol, dso := p.names(f)
 	b = appendAddress(append(b, `{"address":`...), f.Address)
-	b = wire.Quote(append(b, `,"symbol":`...), symbol)
-	b = wire.Quote(append(b, `,"dso":`...), dso)
+	b = text.Quote(append(b, `,"symbol":`...), symbol)
+	b = text.Quote(append(b, `,"dso":`...), dso)
 	if locations := p.lookup(f); len(locations) > 0 && locations[0].File != "" {
 		b = append(b, `,"lines":[`...)
 		for _, l := range locations {
-			b = wire.Quote(append(comma(b), `{"function":`...), l.Function)
-			b = wire.Quote(append(b, `,"file":`...), l.File)
+			b = text.Quote(append(comma(b), `{"function":`...), l.Function)
+			b = text.Quote(append(b, `,"file":`...), l.File)
 			b = append(strconv.AppendInt(append(b, `,"line":`...), int64(l.Line), 10), '}')
 		}
 		b = append(b, ']')

@@ -5,8 +5,9 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	"github.com/goperfdata/go-perfdata/internal/text"
+
 	"github.com/goperfdata/go-perfdata/header"
-	"github.com/goperfdata/go-perfdata/internal/wire"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 )
 
@@ -33,7 +34,7 @@ func (p *printer) appendText(b []byte, s *session.Sample) []byte {
 	events := p.Events()
 	attr := &events[s.Record.Event].Attr
 	stacked := attr.SampleType&header.SampleCallchain != 0 && s.SPE == nil
-	if p.scratch = wire.Escape(p.scratch[:0], s.Comm); stacked {
+	if p.scratch = text.Escape(p.scratch[:0], s.Comm); stacked {
 		b = append(b, p.scratch...)
 	} else {
 		b = appendPadded(b, p.scratch, 16, ' ')
@@ -47,11 +48,11 @@ func (p *printer) appendText(b []byte, s *session.Sample) []byte {
 		b = append(appendNumber(append(b, '.'), s.Time%1e9/1e3, 10, 6, '0'), ':')
 	}
 	b = appendNumber(append(b, ' '), s.Period, 10, 10, ' ')
-	b = append(wire.Escape(append(b, ' '), events[s.Event].Name), ':')
+	b = append(text.Escape(append(b, ' '), events[s.Event].Name), ':')
 	fields := p.fields(s)
 	for _, v := range fields {
 		p.scratch = v.AppendText(append(append(p.scratch[:0], v.Field.Name...), '='))
-		b = wire.Escape(append(b, ' '), string(p.scratch))
+		b = text.Escape(append(b, ' '), string(p.scratch))
 	}
 	if !stacked && len(fields) == 0 {
 		b = p.appendFrame(append(b, ' '), s.IP(), (*printer).formatText)
@@ -71,18 +72,18 @@ func (p *printer) appendText(b []byte, s *session.Sample) []byte {
 
 func (p *printer) formatText(b []byte, f session.Frame) []byte {
 	symbol, dso := p.names(f)
-	b = wire.Escape(append(appendNumber(b, f.Address, 16, 16, ' '), ' '), symbol)
+	b = text.Escape(append(appendNumber(b, f.Address, 16, 16, ' '), ' '), symbol)
 	locations := p.lookup(f)
 	if len(locations) > 0 {
 		b = strconv.AppendUint(append(b, "+0x"...), locations[len(locations)-1].Offset, 16)
 	}
-	b = append(wire.Escape(append(b, " ("...), dso), ')')
+	b = append(text.Escape(append(b, " ("...), dso), ')')
 	for i, l := range locations {
 		if l.File != "" {
-			b = strconv.AppendInt(append(wire.Escape(append(b, ' '), l.File), ':'), int64(l.Line), 10)
+			b = strconv.AppendInt(append(text.Escape(append(b, ' '), l.File), ':'), int64(l.Line), 10)
 		}
 		if i < len(locations)-1 {
-			b = append(wire.Escape(append(b, " ["...), l.Function), " inlined at]"...)
+			b = append(text.Escape(append(b, " ["...), l.Function), " inlined at]"...)
 		}
 	}
 	return b

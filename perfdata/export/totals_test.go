@@ -10,8 +10,7 @@ import (
 	"github.com/google/pprof/profile"
 	"github.com/parquet-go/parquet-go"
 
-	"github.com/goperfdata/go-perfdata/internal/inspect"
-	"github.com/goperfdata/go-perfdata/internal/testenv"
+	"github.com/goperfdata/go-perfdata/internal/testkit/testenv"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/perfdata/export"
 )
@@ -90,10 +89,29 @@ func jsonTotals(t *testing.T, data []byte) map[string]total {
 	return totals
 }
 
+// eventStats is an event in the output of perfdump stats.
+type eventStats struct {
+	Name            string
+	Samples, Period uint64
+}
+
+// statsOf returns what perfdump stats counts. Of a damaged file, that is what was readable.
+func statsOf(t *testing.T, r testenv.Recording) []eventStats {
+	status := 0
+	if !r.Whole {
+		status = 1
+	}
+	out, _ := perfdump(t, status, "stats", "--json", r.Path)
+
+	var stats struct{ Events []eventStats }
+	check(t, json.Unmarshal([]byte(out), &stats))
+	return stats.Events
+}
+
 // wantTotals returns the counts of stats for the events with samples: by name, and in order with hybrid halves as one.
-func wantTotals(stats *inspect.Stats) (byName map[string]total, inOrder []total) {
+func wantTotals(events []eventStats) (byName map[string]total, inOrder []total) {
 	byName, halves := map[string]total{}, map[string]int{}
-	for _, e := range stats.Events {
+	for _, e := range events {
 		if e.Samples == 0 {
 			continue
 		}
@@ -120,8 +138,7 @@ func TestTotalsEqualStats(t *testing.T) {
 			}
 			check(t, err)
 			defer f.Close()
-			stats, _ := inspect.Count(f, nil) // of a damaged file, what was readable
-			byName, inOrder := wantTotals(stats)
+			byName, inOrder := wantTotals(statsOf(t, r))
 
 			p := collect(t, r.Path, export.Options{Threads: true})
 			var out bytes.Buffer

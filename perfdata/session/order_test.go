@@ -3,7 +3,7 @@ package session_test
 import (
 	"testing"
 
-	"github.com/goperfdata/go-perfdata/internal/testenv"
+	"github.com/goperfdata/go-perfdata/internal/testkit/testenv"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 )

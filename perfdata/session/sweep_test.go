@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/goperfdata/go-perfdata/internal/testenv"
+	"github.com/goperfdata/go-perfdata/internal/testkit/testenv"
 )
 
 // A recording hits a stub or a function's last bytes by luck alone. These samples are all over the code.

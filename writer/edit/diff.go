@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goperfdata/go-perfdata/internal/text"
+
 	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/wire"
@@ -89,7 +91,7 @@ func outline(f *perfdata.File) (map[string][]byte, error) {
 		attr, _ := e.Attr.MarshalJSON() // printing cannot fail
 		ids, _ := json.Marshal(append([]uint64{}, e.IDs...))
 		out[fmt.Sprint("event ", i)] = fmt.Appendf(nil, `{"name":%s,"attr":%s,"ids":%s,"group":%d,"group_name":%s}`,
-			wire.Quote(nil, e.Name), attr, ids, e.Group, wire.Quote(nil, e.GroupName))
+			text.Quote(nil, e.Name), attr, ids, e.Group, text.Quote(nil, e.GroupName))
 	}
 	for _, sec := range meta.Features.Sections() {
 		if text := featureContent(meta.Features, sec); text != nil {

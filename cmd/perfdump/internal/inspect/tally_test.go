@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/goperfdata/go-perfdata/cmd/perfdump/internal/inspect"
 	"github.com/goperfdata/go-perfdata/header"
-	"github.com/goperfdata/go-perfdata/internal/inspect"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
 	"github.com/goperfdata/go-perfdata/writer"

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/goperfdata/go-perfdata/internal/testenv"
+	"github.com/goperfdata/go-perfdata/internal/testkit/testenv"
 )
 
 // run returns all that a command prints, whatever its exit status.

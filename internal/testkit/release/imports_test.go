@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/goperfdata/go-perfdata/internal/testenv"
+	"github.com/goperfdata/go-perfdata/internal/testkit/testenv"
 )
 
 const module = "github.com/goperfdata/go-perfdata"
@@ -21,15 +21,20 @@ func goList(t *testing.T, args ...string) []string {
 func TestImportsRunOneWay(t *testing.T) {
 	// Each package may import only those before it.
 	order := []string{
-		"internal/wire", "internal/fault", "internal/prefetch", "internal/atomicfile", "header", "records", "records/arch", "records/spe",
-		"internal/counters", "internal/deferred", "features", "features/tracefmt", "perfdata", "perfdata/session", "perfdata/symbolize",
-		"perfdata/export", "internal/compat", "internal/inspect", "writer", "writer/edit", "writer/textform", "cmd/perfdump",
+		"internal/text", "internal/wire", "internal/fault", "internal/prefetch", "internal/atomicfile",
+		"header", "records", "records/arch", "records/spe",
+		"features", "features/tracefmt",
+		"internal/counters", "internal/deferred", "internal/replay",
+		"perfdata/internal/input", "perfdata/internal/frame", "perfdata/internal/order", "perfdata",
+		"perfdata/session", "perfdata/symbolize", "perfdata/export",
+		"internal/compat",
+		"writer", "writer/edit", "writer/textform",
+		"cmd/perfdump/internal/inspect", "cmd/perfdump",
 	}
-	forTests := []string{"internal/testenv", "internal/wire/wiretest", "internal/release", "internal/bench"}
 	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...") {
 		names := strings.Fields(strings.ReplaceAll(line, module+"/", "./"))
 		pkg := path.Clean(names[0])
-		if slices.Contains(forTests, pkg) || path.Dir(pkg) == "internal/bench" {
+		if strings.HasPrefix(pkg, "internal/testkit/") {
 			continue
 		}
 		rank := slices.Index(order, pkg)

@@ -4,15 +4,15 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/goperfdata/go-perfdata/internal/wire"
+	"github.com/goperfdata/go-perfdata/internal/text"
 )
 
 // A page collects lines for a terminal.
 type page struct{ strings.Builder }
 
 // line adds a line, and escapes whatever the recording has put in it.
-func (p *page) line(text string) {
-	p.Write(wire.Escape(nil, strings.TrimRight(text, " ")))
+func (p *page) line(line string) {
+	p.Write(text.Escape(nil, strings.TrimRight(line, " ")))
 	p.WriteByte('\n')
 }
 

@@ -10,8 +10,9 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/goperfdata/go-perfdata/internal/text"
+
 	"github.com/goperfdata/go-perfdata/features"
-	"github.com/goperfdata/go-perfdata/internal/wire"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
 )
@@ -83,7 +84,7 @@ func (l *Listing) appendText(b []byte, rec *records.Record, body records.Body, e
 		b = rec.Schema.AppendText(append(b, ' '), body)
 	}
 	if err != nil {
-		b = wire.Quote(append(b, " error="...), err.Error())
+		b = text.Quote(append(b, " error="...), err.Error())
 	}
 	if b = append(b, '\n'); l.Hex {
 		b = append(b, hex.Dump(rec.Bytes)...)
@@ -97,7 +98,7 @@ func (l *Listing) appendJSON(b []byte, rec *records.Record, body records.Body, e
 		b = strconv.AppendInt(append(b, `,"stream_offset":`...), rec.Pos.StreamOffset, 10)
 	}
 	if l.directory {
-		b = wire.Quote(append(b, `,"file":`...), filepath.Base(rec.Pos.File))
+		b = text.Quote(append(b, `,"file":`...), filepath.Base(rec.Pos.File))
 	}
 	b = strconv.AppendInt(append(b, `,"size":`...), int64(len(rec.Bytes)), 10)
 	// The record's own object continues this one.
@@ -108,7 +109,7 @@ func (l *Listing) appendJSON(b []byte, rec *records.Record, body records.Body, e
 		b = features.AppendJSON(append(b, `,"content":`...), f)
 	}
 	if err != nil {
-		b = wire.Quote(append(b, `,"error":`...), err.Error())
+		b = text.Quote(append(b, `,"error":`...), err.Error())
 	}
 	if l.Hex {
 		b = fmt.Appendf(b, `,"hex":"%x"`, rec.Bytes)

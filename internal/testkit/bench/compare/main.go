@@ -2,7 +2,7 @@
 
 // Compare times this module's commands against their peers and prints the table of docs/performance.md.
 //
-//	go run ./internal/bench/compare -data DIR [-floor PATH] [-rust PATH] [-perf6.1 PATH] [-perf7.3 PATH] [-large DIR]
+//	go run ./internal/testkit/bench/compare -data DIR [-floor PATH] [-rust PATH] [-perf6.1 PATH] [-perf7.3 PATH] [-large DIR]
 //
 // DIR holds flat.data, stacks.data, group.data, dwarf.data and zstd.data. A row
 // whose peer is not given shows our side alone. The two sides of a row take
@@ -84,7 +84,7 @@ func run() error {
 	}
 	defer os.RemoveAll(work)
 	const module = "github.com/goperfdata/go-perfdata"
-	if out, err := exec.Command("go", "build", "-o", work, module+"/cmd/perfdump", module+"/internal/bench/scan").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-o", work, module+"/cmd/perfdump", module+"/internal/testkit/bench/scan").CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, out)
 	}
 	b := bench{out: filepath.Join(work, "out"), programs: map[string]string{

@@ -4,11 +4,8 @@ import (
 	"encoding/json"
 	"testing"
 
-	"github.com/goperfdata/go-perfdata/internal/testkit/wiretest"
 	"github.com/goperfdata/go-perfdata/internal/wire"
 )
-
-func TestMain(m *testing.M) { wiretest.Main(m) }
 
 func TestMembersAgreesWithEncodingJSON(t *testing.T) {
 	for _, text := range []string{`{}`, `{ }`, `{"a":1}`, `{ "a:\"," : [ 1, {"b":"]}"} ] , "c":{},"d":"\\" }`} {

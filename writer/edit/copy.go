@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/header"
@@ -101,52 +100,11 @@ func (j *job) swap() bool {
 	return true
 }
 
-// run reads the job's file through the stages.
-func (j *job) run(stages []stage, sink emit) error {
-	chain := make([]emit, len(stages)+1)
-	chain[len(stages)] = sink
-	for i, s := range slices.Backward(stages) {
-		next := chain[i+1]
-		chain[i] = func(rec *records.Record) error { return s.record(rec, next) }
-	}
-	r := j.file.Records(j.order)
-	defer r.Close()
-	for first, rec := chain[0], r.Record(); r.Next(); j.report.In++ {
-		if err := first(rec); err != nil {
-			return err
-		}
-	}
-	if err := j.damage(r.Err()); err != nil {
-		return err
-	}
-	for i, s := range stages {
-		if err := s.finish(chain[i+1]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// damage returns err, unless it is damage that the job is there to repair.
-func (j *job) damage(err error) error {
-	if all, ok := err.(interface{ Unwrap() []error }); ok {
-		var rest []error
-		for _, err := range all.Unwrap() {
-			rest = append(rest, j.damage(err))
-		}
-		return errors.Join(rest...)
-	}
-	if j.damageOK && (errors.Is(err, perfdata.ErrCorrupt) || errors.Is(err, perfdata.ErrTruncated)) {
-		j.note("lost what follows " + err.Error())
-		return nil
-	}
-	return err
-}
-
 // sink returns the end of the chain.
 func (j *job) sink(w *writer.Writer, reencode bool) emit {
+	write := j.writeTo(w)
 	if !reencode {
-		return w.Copy
+		return write
 	}
 	var d records.Decoder
 	var out records.Record
@@ -162,7 +120,7 @@ func (j *job) sink(w *writer.Writer, reencode bool) emit {
 		if out.Bytes, err = out.Schema.Append(out.Bytes[:0], body); err != nil {
 			return fmt.Errorf("%v: %w", rec.Pos, err)
 		}
-		return w.Copy(&out)
+		return write(&out)
 	}
 }
 
@@ -189,7 +147,7 @@ func (j *job) pipeFeatures(swap bool) stage {
 		}
 		id := features.ID(f.FeatID)
 		if id == features.IDCompressed {
-			return nil // the writer sends its own, if it compresses
+			return j.fold() // the writer sends its own, if it compresses
 		}
 		if !j.opts.Reencode && !swap {
 			return next(rec)
@@ -254,29 +212,4 @@ func hasStatRecords(f *perfdata.File) bool {
 		}
 	}
 	return false
-}
-
-// lateMeta adds the events, ids and features that records declare in mid-stream to the job's.
-// It shows each record to the visitors on the way.
-func (j *job) lateMeta(visitors ...func(*records.Record)) {
-	first, r := j.file.Meta(), j.file.Records(perfdata.FileOrder)
-	defer r.Close()
-	for r.Next() { // damage shows when the records are read again
-		for _, visit := range visitors {
-			visit(r.Record())
-		}
-	}
-	last := r.Meta()
-	for i, e := range last.Events {
-		if i < len(j.meta.Events) {
-			j.meta.Events[i].IDs = e.IDs
-		} else {
-			j.meta.Events = append(j.meta.Events, e)
-		}
-	}
-	for _, sec := range last.Features.Sections() {
-		if !first.Features.Has(sec.ID) {
-			j.meta.Features.PutSection(sec)
-		}
-	}
 }

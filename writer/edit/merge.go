@@ -63,7 +63,7 @@ func (j *job) interleave(inputs []*input, w *writer.Writer) error {
 		}
 	}
 	m := merger{job: j, schema: w.Schema(), rounds: j.markRounds(), seen: map[records.Type]bool{}}
-	for sink := emit(w.Copy); len(live) > 0; j.report.In++ {
+	for sink := j.writeTo(w); len(live) > 0; j.report.In++ {
 		in := slices.MinFunc(live, func(a, b *input) int { return cmp.Compare(a.time, b.time) })
 		if err := m.record(in, in.reader.Record(), sink); err != nil {
 			return err
@@ -102,8 +102,11 @@ type merger struct {
 
 func (m *merger) record(in *input, rec *records.Record, next emit) error {
 	body, err := m.decoder.Decode(rec)
-	if err != nil || declaresMeta(body) {
+	if err != nil {
 		return err
+	}
+	if declaresMeta(body) {
+		return m.fold()
 	}
 	switch b := body.(type) {
 	case *records.Sample:

@@ -47,7 +47,7 @@ func (s *scrubber) record(rec *records.Record, next emit) error {
 		return s.out.emit(rec, body, next)
 	}
 	if declaresMeta(body) {
-		return nil
+		return s.fold()
 	}
 	if !s.keepRecord(body) {
 		return s.drop(rec)

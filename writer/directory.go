@@ -7,8 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
 
 	"github.com/goperfdata/go-perfdata/internal/atomicfile"
 )
@@ -17,6 +15,7 @@ import (
 type directory struct {
 	*os.File // the main file
 	dir      *atomicfile.Dir
+	path     string
 	opts     *Options
 	source   string // the input file that the last record came from
 	current  *os.File
@@ -24,20 +23,14 @@ type directory struct {
 }
 
 func createDirectory(path string, opts *Options) (*directory, error) {
-	// Replacing a directory removes it, which must not happen to one that was named by mistake.
-	entries, _ := os.ReadDir(path)
-	ours := regexp.MustCompile(`^(data(\.\d+)?|kcore_dir.*)$`)
-	if i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return !ours.MatchString(e.Name()) }); i >= 0 {
-		return nil, fmt.Errorf("%s: will not replace a directory that is not a recording: it holds %q", path, entries[i].Name())
-	}
-	if info, err := os.Stat(path); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s: a directory recording cannot be written to a device or pipe", path)
+	if _, err := replaceableEntries(path); err != nil {
+		return nil, err
 	}
 	dir, err := atomicfile.CreateDir(path)
 	if err != nil {
 		return nil, err
 	}
-	d := &directory{dir: dir, opts: opts, begun: map[string]bool{}}
+	d := &directory{dir: dir, path: path, opts: opts, begun: map[string]bool{}}
 	if d.File, err = d.create("data"); err != nil {
 		dir.Abort()
 		return nil, err
@@ -102,7 +95,13 @@ func (d *directory) Commit() error {
 	if err := errors.Join(append(errs, err)...); err != nil {
 		return err
 	}
-	return d.dir.Commit()
+
+	// What is at the path may have changed since the recording was started.
+	replaced, err := replaceableEntries(d.path)
+	if err != nil {
+		return err
+	}
+	return d.dir.Commit(replaced)
 }
 
 func (d *directory) copyTree(name string) error {

@@ -12,12 +12,14 @@ import (
 )
 
 // oldFile returns a file, and a check that it is still the only thing in its directory.
-func oldFile(t *testing.T) (path string, intact func()) {
+func oldFile(t *testing.T) (path string, intact func()) { return oldFileWith(t, "old") }
+
+func oldFileWith(t *testing.T, old string) (path string, intact func()) {
 	path = filepath.Join(t.TempDir(), "perf.data")
-	must(0, os.WriteFile(path, []byte("old"), 0o600))
+	must(0, os.WriteFile(path, []byte(old), 0o600))
 	return path, func() {
 		t.Helper()
-		if entries, content := must(os.ReadDir(filepath.Dir(path))), must(os.ReadFile(path)); len(entries) != 1 || string(content) != "old" {
+		if entries, content := must(os.ReadDir(filepath.Dir(path))), must(os.ReadFile(path)); len(entries) != 1 || string(content) != old {
 			t.Errorf("left %v, with %.20q", entries, content)
 		}
 	}
@@ -26,7 +28,7 @@ func oldFile(t *testing.T) (path string, intact func()) {
 func TestAbortLeavesTheOldFile(t *testing.T) {
 	threads := must(open(t, testenv.Own(t, "6.12-threads.data")).Layout())
 	for _, opts := range []*writer.Options{nil, {Pipe: true}, {Zstd: 1}, {Like: threads}} {
-		path, intact := oldFile(t)
+		path, intact := oldFileWith(t, string(must(writer.Marshal(twoEvents(), nil))))
 		w := must(writer.Create(path, twoEvents(), opts))
 		must(0, errors.Join(w.Write(sample(0, 1)), w.Flush()))
 		w.Abort()

@@ -72,6 +72,10 @@ func (o *output) put(b []byte) error {
 
 // Create starts a recording at path. Nothing is there, and an old file stays
 // whole, until [Writer.Close] succeeds. So path may be the input itself.
+//
+// A device, a FIFO and an open descriptor such as /dev/stdout or /dev/fd/3 are
+// written as [New] writes a stream. A directory recording replaces only what is
+// empty, or opens as a recording and holds nothing else.
 func Create(path string, meta perfdata.Meta, opts *Options) (*Writer, error) {
 	w, err := prepare(meta, opts)
 	if err != nil {

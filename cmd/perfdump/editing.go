@@ -78,7 +78,7 @@ func (a *app) report(r *edit.Report, out edit.Output) error {
 	case !a.json:
 		a.say(strings.Join(append(r.Notes, r.String()), "\n"))
 		return nil
-	case out.Writer != nil:
+	case out.Writer == a.stdout:
 		return printJSON(os.Stderr, r)
 	}
 	return printJSON(a.stdout, r)

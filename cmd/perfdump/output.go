@@ -62,6 +62,9 @@ func (a *app) output(path string, binary bool) (edit.Output, error) {
 	case path == "-":
 		return edit.Output{Writer: a.stdout}, nil
 	}
+	if descriptor, ok := atomicfile.FindDescriptor(path); ok {
+		return a.descriptorOutput(path, descriptor)
+	}
 	perm := fs.FileMode(0o644)
 	for _, in := range a.inputs {
 		info, err := os.Stat(in)
@@ -78,6 +81,19 @@ func (a *app) output(path string, binary bool) (edit.Output, error) {
 		perm &= old.Mode().Perm()
 	}
 	return edit.Output{Path: path, Perm: perm | 0o600}, nil
+}
+
+// descriptorOutput treats a path such as /dev/stdout or /dev/fd/3 as a stream.
+// It is opened before any input, which could otherwise get a number that was free.
+func (a *app) descriptorOutput(path string, descriptor atomicfile.Descriptor) (edit.Output, error) {
+	if descriptor.IsStdout() {
+		return edit.Output{Path: path, Writer: a.stdout}, nil
+	}
+	f, err := descriptor.Open()
+	if err != nil {
+		return edit.Output{}, err
+	}
+	return edit.Output{Path: path, Writer: f}, nil
 }
 
 // writeWhole makes an output that is not a recording. It appears only if write succeeds.

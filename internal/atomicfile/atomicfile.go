@@ -12,8 +12,15 @@ import (
 // pending holds the temporary paths that are neither committed nor aborted.
 var pending sync.Map
 
+// swapping is held while a directory takes the place of another, which needs
+// two renames. A process that ended between them would leave neither in place.
+var swapping sync.Mutex
+
 // RemovePending removes all unfinished output. It is for a process that is about to die of a signal.
 func RemovePending() {
+	swapping.Lock()
+	defer swapping.Unlock()
+
 	for path := range pending.Range {
 		_ = os.RemoveAll(path.(string)) // nobody is left to tell
 	}
@@ -22,11 +29,19 @@ func RemovePending() {
 // A File is written under a temporary name until Commit.
 type File struct {
 	*os.File
-	target string // empty for a device or FIFO, which is written in place
+	target string // empty for a device, a FIFO or an open descriptor, which is written in place
 }
 
 // Create starts a file that will replace path, or the file that path links to.
+// A device, a FIFO and an open descriptor such as /dev/stdout are written in place.
 func Create(path string, perm fs.FileMode) (*File, error) {
+	if descriptor, ok := FindDescriptor(path); ok {
+		f, err := descriptor.Open()
+		if err != nil {
+			return nil, err
+		}
+		return &File{File: f}, nil
+	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		f, err := os.OpenFile(path, os.O_WRONLY, 0)
 		return &File{File: f}, err
@@ -91,42 +106,3 @@ func discard(path string) {
 		_ = os.RemoveAll(path) // at worst a hidden file stays
 	}
 }
-
-// A Dir is filled under a temporary name until Commit.
-type Dir struct {
-	// Path is where to put its files.
-	Path         string
-	work, target string
-}
-
-// CreateDir starts a directory that will replace whatever is at path.
-func CreateDir(path string) (*Dir, error) {
-	path = resolve(path)
-	work, err := os.MkdirTemp(filepath.Dir(path), tempPattern)
-	if err != nil {
-		return nil, about(path, err)
-	}
-	pending.Store(work, nil)
-	d := &Dir{filepath.Join(work, "new"), work, path}
-	if err := os.Mkdir(d.Path, 0o700); err != nil {
-		d.Abort()
-		return nil, err
-	}
-	return d, nil
-}
-
-// Commit gives the directory its name, and removes what had it before.
-func (d *Dir) Commit() error {
-	defer d.Abort()
-	old := filepath.Join(d.work, "old")
-	if err := os.Rename(d.target, old); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if err := os.Rename(d.Path, d.target); err != nil {
-		return errors.Join(err, os.Rename(old, d.target))
-	}
-	return nil
-}
-
-// Abort removes the directory, unless it was committed.
-func (d *Dir) Abort() { discard(d.work) }

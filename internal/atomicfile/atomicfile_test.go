@@ -4,9 +4,11 @@ package atomicfile
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -83,6 +85,63 @@ func TestDirReplacesTheOldOneOnlyOnCommit(t *testing.T) {
 	}
 	start().Abort()
 	wantTree(t, dir, "d/a=old")
-	check(t, start().Commit())
+	check(t, start().Commit([]string{"a"}))
 	wantTree(t, dir, "d/b=new")
+}
+
+func TestDirRemovesOnlyTheListedFiles(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "d")
+	check(t, os.Mkdir(path, 0o700), os.WriteFile(filepath.Join(path, "late"), []byte("keep"), 0o600))
+	d, err := CreateDir(path)
+	check(t, err)
+
+	err = d.Commit(nil)
+	d.Abort()
+	kept, _ := filepath.Glob(filepath.Join(dir, "*", "old", "late"))
+	if len(kept) != 1 || err == nil || !strings.Contains(err.Error(), filepath.Dir(kept[0])) {
+		t.Errorf("kept %q, and the error is %v", kept, err)
+	}
+}
+
+func TestDescriptorIsWrittenWhereItStands(t *testing.T) {
+	dir := t.TempDir()
+	log, err := os.Create(filepath.Join(dir, "log"))
+	check(t, err)
+	defer log.Close()
+
+	byNumber := fmt.Sprint("/dev/fd/", log.Fd())
+	check(t, os.Symlink(byNumber, dir+"/link"), os.Symlink("link", dir+"/chain"), os.Symlink("/dev/fd", dir+"/fds"))
+	paths := []string{byNumber, dir + "/link", dir + "/chain", fmt.Sprint(dir, "/fds/", log.Fd())}
+	if runtime.GOOS == "linux" {
+		paths = append(paths, fmt.Sprint("/proc/self/fd/", log.Fd()), fmt.Sprint("/proc/thread-self/fd/", log.Fd()))
+	}
+
+	for _, path := range paths {
+		_, err := log.WriteString("<")
+		check(t, err)
+		f, err := Create(path, 0o600)
+		check(t, err)
+		if f.Seekable() {
+			t.Errorf("%s may be written at any offset", path)
+		}
+		_, err = f.Write([]byte("new"))
+		check(t, err, f.Commit())
+		_, err = log.WriteString(">")
+		check(t, err)
+	}
+	wantTree(t, dir, "log="+strings.Repeat("<new>", len(paths)))
+}
+
+func TestDescriptorThatIsOnlyReadIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	check(t, os.WriteFile(dir+"/input", []byte("old"), 0o600))
+	input, err := os.Open(dir + "/input")
+	check(t, err)
+	defer input.Close()
+
+	if _, err := Create(fmt.Sprint("/dev/fd/", input.Fd()), 0o600); err == nil {
+		t.Error("it was accepted")
+	}
+	wantTree(t, dir, "input=old")
 }

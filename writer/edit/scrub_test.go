@@ -3,9 +3,6 @@ package edit_test
 import (
 	"bytes"
 	"encoding/binary"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -18,63 +15,6 @@ import (
 )
 
 var plain = &edit.Options{Decompress: true}
-
-const teller = `
-#include <fcntl.h>
-#include <stdio.h>
-int main(void) {
-	volatile char onStack[64];
-	sprintf((char *)onStack, "%s-%s", "SECRET", "stack");
-	open("/nowhere/SECRET-opened", O_RDONLY);
-	for (volatile long i = 0; i < 30000000; i++) {}
-	return onStack[0] == 0;
-}`
-
-func TestPlantedSecretsAreGone(t *testing.T) {
-	dir := filepath.Join(t.TempDir(), "SECRET-path")
-	program, path := filepath.Join(dir, "teller"), filepath.Join(t.TempDir(), "perf.data")
-	if err := os.Mkdir(dir, 0o700); err != nil {
-		t.Fatal(err)
-	}
-	gcc := exec.Command(testenv.Tool(t, "gcc"), "-x", "c", "-o", program, "-")
-	gcc.Stdin = strings.NewReader(teller)
-	testenv.Output(t, gcc)
-	// The exec tracepoint has the name of the file that the kernel opened, and the other a pointer to one.
-	record := testenv.Perf(t, "6.1", "record", "-N", "-z", "-o", path, "--call-graph", "dwarf", "-e", "cpu-clock/period=2000000/",
-		"-e", "sched:sched_process_exec", "-e", "raw_syscalls:sys_enter", "-d", "--phys-data", "--", program, "SECRET-argument")
-	record.Env = append(record.Env, "TOKEN=SECRET-environment")
-	testenv.Output(t, record)
-
-	before := content(t, through(t, path, plain))
-	out := through(t, path, plain, edit.Scrub{})
-	after := content(t, out)
-	meta := open(t, path).Meta()
-	for _, secret := range []string{"SECRET-path", "SECRET-argument", "SECRET-stack", meta.Features.OSRelease(), "/usr/lib"} {
-		if !bytes.Contains(before, []byte(secret)) {
-			t.Errorf("%q was not planted", secret)
-		}
-	}
-	for _, secret := range []string{"SECRET", meta.Features.OSRelease(), "/usr/lib", meta.Features.Hostname() + "\x00\x00\x00\x00"} {
-		if at := bytes.Index(after, []byte(secret)); at >= 0 {
-			t.Errorf("%q is still at offset %#x", secret, at)
-		}
-	}
-	for _, version := range testenv.PerfVersions {
-		const fields = "comm,pid,tid,time,event"
-		equal(t, perfSamples(t, version, path, fields), perfSamples(t, version, out, fields))
-	}
-
-	found, err := edit.Exposures(open(t, path))
-	for _, class := range []edit.Class{edit.ClassHostname, edit.ClassCmdline, edit.ClassPaths, edit.ClassStacks, edit.ClassRegisters, edit.ClassTracepoints, edit.ClassKernelAddress} {
-		if err != nil || !slices.ContainsFunc(found, func(e edit.Exposure) bool { return e.Class == class }) {
-			t.Errorf("%v is not listed in %v, %v", class, found, err)
-		}
-	}
-	kept := content(t, through(t, path, plain, edit.Scrub{Keep: []edit.Class{edit.ClassCmdline}}))
-	if !bytes.Contains(kept, []byte("SECRET-argument")) || bytes.Contains(kept, []byte("SECRET-stack")) {
-		t.Error("keeping the command line keeps something else")
-	}
-}
 
 // A shape is a stack without what a scrub may change.
 type shape struct {

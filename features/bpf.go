@@ -13,8 +13,10 @@ type BPFProgram struct {
 func (*BPFProgInfo) ID() ID { return IDBPFProgInfo }
 
 func (f *BPFProgInfo) layout(c *codec) {
-	items(c, "programs", &f.Programs, 16, func(p *BPFProgram) {
-		infoLen, dataLen := c.Count("info_len", 4, len(p.Info)), c.Count("data_len", 4, len(p.Data))
+	const minProgram = 4 + 4 + 8
+	items(c, "programs", &f.Programs, minProgram, func(p *BPFProgram) {
+		infoLen := c.Count("info_len", 4, len(p.Info))
+		dataLen := c.Count("data_len", 4, len(p.Data))
 		c.Hex("arrays", &p.Arrays)
 		c.Bytes("info", &p.Info, infoLen)
 		c.Bytes("data", &p.Data, dataLen)
@@ -34,8 +36,10 @@ type BTF struct {
 func (*BPFBTF) ID() ID { return IDBPFBTF }
 
 func (f *BPFBTF) layout(c *codec) {
-	items(c, "btfs", &f.Objects, 8, func(b *BTF) {
+	const minObject = 4 + 4
+	items(c, "btfs", &f.Objects, minObject, func(b *BTF) {
 		c.U32("id", &b.ID)
-		c.Bytes("data", &b.Data, c.Count("data_size", 4, len(b.Data)))
+		size := c.Count("data_size", 4, len(b.Data))
+		c.Bytes("data", &b.Data, size)
 	})
 }

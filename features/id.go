@@ -63,17 +63,26 @@ type Feature interface {
 
 // A kind is an entry of the table of features.
 type kind struct {
-	name string
-	make func() Feature
+	name string         // perf's, without "HEADER_"
+	make func() Feature // returns a zero struct
 }
 
-func kindOf[T any, P interface {
+// featurePointer is satisfied by *T where T is the struct of a feature.
+// It lets a generic function make a T and use it as a [Feature].
+type featurePointer[T any] interface {
 	*T
 	Feature
-}](name string) kind {
-	return kind{name, func() Feature { return P(new(T)) }}
 }
 
+// kindOf returns the table's entry for the struct T.
+func kindOf[T any, P featurePointer[T]](name string) kind {
+	return kind{
+		name: name,
+		make: func() Feature { return P(new(T)) },
+	}
+}
+
+// kinds has every feature that has a struct.
 var kinds = map[ID]kind{
 	IDTracingData:        kindOf[TracingData]("TRACING_DATA"),
 	IDBuildID:            kindOf[BuildID]("BUILD_ID"),
@@ -128,12 +137,16 @@ func (id ID) Known() bool { return kinds[id].make != nil }
 // ParseID is the inverse of [ID.String]. It ignores case, and also takes a
 // number or perf's spelling, such as "HEADER_HOSTNAME".
 func ParseID(name string) (ID, bool) {
-	name = strings.TrimPrefix(strings.TrimPrefix(strings.ToUpper(name), "HEADER_"), "UNKNOWN_")
+	name = strings.ToUpper(name)
+	name = strings.TrimPrefix(name, "HEADER_")
+	name = strings.TrimPrefix(name, "UNKNOWN_")
+
 	for id, k := range kinds {
 		if k.name == name {
 			return id, true
 		}
 	}
+
 	n, err := strconv.ParseUint(name, 10, 8)
 	return ID(n), err == nil
 }
@@ -149,6 +162,7 @@ func (f *Unknown) ID() ID { return f.FeatureID }
 
 func (f *Unknown) layout(c *codec) { c.Rest("data", &f.Data) }
 
+// newFeature returns a zero struct for the feature, which is an [*Unknown] if it has none of its own.
 func newFeature(id ID) Feature {
 	if k, ok := kinds[id]; ok {
 		return k.make()

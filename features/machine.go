@@ -2,9 +2,10 @@ package features
 
 // text is the layout of a feature that is one string. Some writers leave such a section empty.
 func (c *codec) text(name string, p *string) {
-	if !c.Omitted("empty", len(c.Left()) == 0, len(*p)) {
-		c.Str(name, p)
+	if c.emptySection(len(*p)) {
+		return
 	}
+	c.Str(name, p)
 }
 
 // Hostname is the name of the recorded machine (HEADER_HOSTNAME).

@@ -13,7 +13,8 @@ type PMUMapping struct {
 func (*PMUMappings) ID() ID { return IDPMUMappings }
 
 func (f *PMUMappings) layout(c *codec) {
-	items(c, "pmus", &f.PMUs, 8, func(p *PMUMapping) {
+	const minPMU = 4 + minStr
+	items(c, "pmus", &f.PMUs, minPMU, func(p *PMUMapping) {
 		c.U32("type", &p.Type)
 		c.Str("name", &p.Name)
 	})
@@ -22,8 +23,10 @@ func (f *PMUMappings) layout(c *codec) {
 // A Capability is one file in a PMU's caps folder in sysfs.
 type Capability struct{ Name, Value string }
 
-func (c *codec) capabilities(p *[]Capability) {
-	items(c, "caps", p, 8, func(capability *Capability) {
+// capabilities is the layout of one PMU's list.
+func (c *codec) capabilities(list *[]Capability) {
+	const minCapability = 2 * minStr
+	items(c, "caps", list, minCapability, func(capability *Capability) {
 		c.Str("name", &capability.Name)
 		c.Str("value", &capability.Value)
 	})
@@ -50,7 +53,8 @@ type PMUCapabilities struct {
 func (*PMUCaps) ID() ID { return IDPMUCaps }
 
 func (f *PMUCaps) layout(c *codec) {
-	items(c, "pmus", &f.PMUs, 8, func(p *PMUCapabilities) {
+	const minPMU = minList + minStr
+	items(c, "pmus", &f.PMUs, minPMU, func(p *PMUCapabilities) {
 		c.capabilities(&p.Caps)
 		c.Str("pmu_name", &p.Name)
 	})

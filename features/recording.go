@@ -26,13 +26,16 @@ type Cmdline struct {
 func (*Cmdline) ID() ID { return IDCmdline }
 
 func (f *Cmdline) layout(c *codec) {
-	// A list cannot have as many entries as bytes.
-	left := c.Left()
-	if !c.Variant("joined", &f.Joined, len(left) > 4 && wire.Load(left[:4], c.Big()) == uint64(len(left)-4)) {
+	// hiperf's form starts with the length of its string, where perf's has the number of arguments.
+	// The two cannot be confused, because a list cannot have as many entries as bytes.
+	first, _ := c.peek(0, 4)
+	isOneString := first > 0 && first == uint64(len(c.Left())-4)
+	if !c.Variant("joined", &f.Joined, isOneString) {
 		c.Strs("cmdline", &f.Args)
 		return
 	}
-	for i := range wire.List(&c.Codec, "cmdline", &f.Args, 1, 4) {
+
+	for i := range wire.List(&c.Codec, "cmdline", &f.Args, 1, minStr) {
 		c.Str("cmdline", &f.Args[i])
 	}
 	c.EndList()
@@ -68,16 +71,21 @@ type AuxtraceEntry struct{ FileOffset, Size uint64 }
 func (*Auxtrace) ID() ID { return IDAuxtrace }
 
 func (f *Auxtrace) layout(c *codec) {
-	n := c.Fit(16, len(f.Entries))
-	if !c.Variant("uncounted", &f.Uncounted, len(c.Left())%16 == 0) {
-		n = c.Count("nr", 8, len(f.Entries))
+	const entrySize = 8 + 8
+
+	// perf's count takes half the room of an entry, so the size of the section tells the two forms apart.
+	onlyEntries := len(c.Left())%entrySize == 0
+	var count uint64
+	if c.Variant("uncounted", &f.Uncounted, onlyEntries) {
+		count = c.Fit(entrySize, len(f.Entries))
+	} else {
+		count = c.Count("nr", 8, len(f.Entries))
 	}
-	for i := range wire.List(&c.Codec, "entries", &f.Entries, n, 16) {
-		c.Item(i)
-		c.U64("file_offset", &f.Entries[i].FileOffset)
-		c.U64("sz", &f.Entries[i].Size)
-	}
-	c.EndItems(len(f.Entries))
+
+	itemsOf(c, "entries", &f.Entries, count, entrySize, func(e *AuxtraceEntry) {
+		c.U64("file_offset", &e.FileOffset)
+		c.U64("sz", &e.Size)
+	})
 }
 
 // SampleTime has the times of the first and last sample (HEADER_SAMPLE_TIME). Both are often 0.
@@ -116,7 +124,10 @@ func (f *ClockData) layout(c *codec) {
 }
 
 // Wall converts the time of a record to the time of day.
-func (f *ClockData) Wall(ns uint64) time.Time { return time.Unix(0, int64(f.WallNS+ns-f.ClockNS)) }
+func (f *ClockData) Wall(ns uint64) time.Time {
+	elapsed := ns - f.ClockNS // wraps around for an earlier time, and the sum wraps back
+	return time.Unix(0, int64(f.WallNS+elapsed))
+}
 
 // DirFormat marks the main file of a directory recording (HEADER_DIR_FORMAT).
 type DirFormat struct{ Version uint64 }

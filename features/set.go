@@ -1,6 +1,7 @@
 package features
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -27,8 +28,11 @@ type Set struct {
 	sections []Section // sorted by ID, and replaced rather than changed
 }
 
+// search returns the index that a feature has or would have, and whether it is there.
 func (s Set) search(id ID) (int, bool) {
-	return slices.BinarySearchFunc(s.sections, id, func(sec Section, id ID) int { return int(sec.ID) - int(id) })
+	return slices.BinarySearchFunc(s.sections, id, func(sec Section, id ID) int {
+		return cmp.Compare(sec.ID, id)
+	})
 }
 
 // Sections returns the stored features in the order of their numbers. Their Data is shared with s and
@@ -53,6 +57,8 @@ func (s Set) Has(id ID) bool {
 // copying it.
 func (s *Set) PutSection(sec Section) {
 	s.Delete(sec.ID)
+
+	// Concat makes a new array. The old one may be shared with copies of s.
 	i, _ := s.search(sec.ID)
 	s.sections = slices.Concat(s.sections[:i], []Section{sec}, s.sections[i:])
 }
@@ -94,6 +100,7 @@ func (s *Set) Patch(f Feature) error {
 	if _, err := s.decode(newFeature(f.ID()), &slack); err != nil {
 		return err
 	}
+
 	old, _ := s.Section(f.ID())
 	return s.encode(f, old.ByteOrder, &slack, nil)
 }
@@ -110,49 +117,61 @@ func (s *Set) Reencode(id ID, order header.ByteOrder) error {
 	return s.encode(f, order, nil, extra)
 }
 
-// decode returns the bytes after the last field, unless they are only padding.
+// decode fills f from its section. If slack is not nil, it collects the bytes that f does not hold.
+// The result is what follows the last known field, unless that is only padding.
 func (s Set) decode(f Feature, slack *wire.Slack) (extra []byte, err error) {
 	id := f.ID()
 	sec, ok := s.Section(id)
 	if !ok {
 		return nil, fmt.Errorf("%v: %w", id, ErrMissing)
 	}
-	if _, raw := f.(*Unknown); !raw {
+
+	// A layout leaves optional fields alone, so nothing may remain of an earlier value.
+	// An Unknown has no such fields, and must keep its id.
+	if _, isUnknown := f.(*Unknown); !isUnknown {
 		reflect.ValueOf(f).Elem().SetZero()
 	}
-	c := &codec{Codec: wire.Decoder(slices.Clip(sec.Data), 0, sec.ByteOrder == header.BigEndian, slack)}
+
+	big := sec.ByteOrder == header.BigEndian
+	c := &codec{Codec: wire.Decoder(slices.Clip(sec.Data), 0, big, slack)}
 	if id == IDCPUTopology || id == IDCPUDomainInfo {
 		_ = s.Get(&c.cpus) // the layouts know what to do without it
 	}
+
 	f.layout(c)
-	if left := c.Left(); len(left) >= 8 || !wire.Zero(left) {
+	if left := c.Left(); !isPadding(left) {
 		extra = left
 	}
-	c.Pad("trailing", 1)
+	c.trailing()
+
 	if failure := c.Failure(); failure != nil {
-		return nil, &header.FormatError{Pos: sec.Pos, Field: id.String() + "." + failure.Field, Err: failure.Err}
+		field := id.String() + "." + failure.Field
+		return nil, &header.FormatError{Pos: sec.Pos, Field: field, Err: failure.Err}
 	}
 	return extra, nil
 }
 
+// isPadding reports whether the bytes after the last field can be what a pipe pads a feature with.
+func isPadding(b []byte) bool { return len(b) < pipePadding && wire.Zero(b) }
+
+// encode stores f, followed by extra. With a nil slack, the form is canonical.
 func (s *Set) encode(f Feature, order header.ByteOrder, slack *wire.Slack, extra []byte) error {
 	c := &codec{Codec: wire.Encoder(nil, order == header.BigEndian, slack)}
-	f.layout(c)
-	c.Pad("trailing", 1)
+	c.section(f)
 	if err := c.Err(); err != nil {
 		return fmt.Errorf("%v.%w", f.ID(), err)
 	}
-	s.PutSection(Section{ID: f.ID(), Data: append(c.Output(), extra...), ByteOrder: order})
+
+	data := append(c.Output(), extra...)
+	s.PutSection(Section{ID: f.ID(), Data: data, ByteOrder: order})
 	return nil
 }
 
 // lookup returns a feature, or its zero value if it is missing or damaged.
-func lookup[T any, P interface {
-	*T
-	Feature
-}](s Set) T {
-	var f, zero T
-	if s.Get(P(&f)) != nil {
+func lookup[T any, P featurePointer[T]](s Set) T {
+	var f T
+	if err := s.Get(P(&f)); err != nil {
+		var zero T // f may be half filled
 		return zero
 	}
 	return f

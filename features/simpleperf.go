@@ -1,8 +1,6 @@
 package features
 
 import (
-	"encoding/binary"
-	"errors"
 	"fmt"
 
 	"github.com/goperfdata/go-perfdata/header"
@@ -75,22 +73,32 @@ func (*SimpleperfFile) ID() ID { return IDSimpleperfFile }
 
 func (f *SimpleperfFile) layout(c *codec) {
 	wire.Repeated(&c.Codec, "files", &f.Files, func(file *EmbeddedFile) {
-		frame := c.Frame("size", 4, 0)
-		wire.Terminated(&c.Codec, "path", &file.Path)
-		c.U32("kind", (*uint32)(&file.Kind))
-		c.Hex("min_vaddr", &file.MinVaddr)
-		items(c, "symbols", &file.Symbols, 13, func(s *EmbeddedSymbol) {
-			c.Hex("vaddr", &s.Vaddr)
-			c.U32("len", &s.Len)
-			wire.Terminated(&c.Codec, "name", &s.Name)
-		})
-		if file.Kind == FileDEX {
-			c.U64s("dex_offsets", &file.DEXOffsets, c.Count("dex_offsets", 4, len(file.DEXOffsets)))
-		} else if c.Variant("has_offset", &file.HasOffset, len(c.Left()) >= 8) {
-			c.Hex("offset", &file.Offset)
-		}
-		c.EndFrame(frame)
+		file.layout(c)
 	})
+}
+
+// layout runs one file in the older form.
+func (f *EmbeddedFile) layout(c *codec) {
+	frame := c.Frame("size", 4, 0)
+	wire.Terminated(&c.Codec, "path", &f.Path)
+	c.U32("kind", (*uint32)(&f.Kind))
+	c.Hex("min_vaddr", &f.MinVaddr)
+
+	const minSymbol = 8 + 4 + 1 // with a name that is only its NUL
+	items(c, "symbols", &f.Symbols, minSymbol, func(s *EmbeddedSymbol) {
+		c.Hex("vaddr", &s.Vaddr)
+		c.U32("len", &s.Len)
+		wire.Terminated(&c.Codec, "name", &s.Name)
+	})
+
+	// What follows depends on the kind, and old recordings end without the offset.
+	if f.Kind == FileDEX {
+		count := c.Count("dex_offsets", 4, len(f.DEXOffsets))
+		c.U64s("dex_offsets", &f.DEXOffsets, count)
+	} else if c.Variant("has_offset", &f.HasOffset, len(c.Left()) >= 8) {
+		c.Hex("offset", &f.Offset)
+	}
+	c.EndFrame(frame)
 }
 
 // SimpleperfFile2 is the newer form of simpleperf's stored symbols: a protocol
@@ -101,108 +109,38 @@ type SimpleperfFile2 struct{ Messages [][]byte }
 func (*SimpleperfFile2) ID() ID { return IDSimpleperfFile2 }
 
 func (f *SimpleperfFile2) layout(c *codec) {
-	wire.Repeated(&c.Codec, "files", &f.Messages, func(m *[]byte) {
-		c.Bytes("protobuf", m, c.Count("size", 4, len(*m)))
+	wire.Repeated(&c.Codec, "files", &f.Messages, func(message *[]byte) {
+		size := c.Count("size", 4, len(*message))
+		c.Bytes("protobuf", message, size)
 	})
 }
 
 // EmbeddedFiles returns the symbols that simpleperf stored, in either form.
 // After an error, the files before the damage are still returned.
 func (s Set) EmbeddedFiles() ([]EmbeddedFile, error) {
-	var old SimpleperfFile
-	if err := s.Get(&old); !errors.Is(err, ErrMissing) {
-		return old.Files, err
+	if s.Has(IDSimpleperfFile) {
+		var older SimpleperfFile
+		err := s.Get(&older)
+		return older.Files, err
 	}
-	var f SimpleperfFile2
-	err := s.Get(&f)
-	if errors.Is(err, ErrMissing) {
+
+	sec, ok := s.Section(IDSimpleperfFile2)
+	if !ok {
 		return nil, nil
 	}
+
+	// A section that is cut still has its first messages.
+	var newer SimpleperfFile2
+	sectionErr := s.Get(&newer)
+
 	var files []EmbeddedFile
-	for i, message := range f.Messages {
+	for i, message := range newer.Messages {
 		var file EmbeddedFile
-		if !file.unmarshal(message) {
-			sec, _ := s.Section(IDSimpleperfFile2)
-			return files, &header.FormatError{Pos: sec.Pos, Field: fmt.Sprintf("%v.files[%d]", sec.ID, i), Err: header.ErrCorrupt}
+		if err := file.unmarshal(message); err != nil {
+			field := fmt.Sprintf("%v.files[%d]", sec.ID, i)
+			return files, &header.FormatError{Pos: sec.Pos, Field: field, Err: err}
 		}
 		files = append(files, file)
 	}
-	return files, err
-}
-
-func (f *EmbeddedFile) unmarshal(message []byte) bool {
-	return protoFields(message, func(field, n uint64, b []byte) bool {
-		switch field {
-		case 1:
-			f.Path = string(b)
-		case 2:
-			f.Kind = FileKind(n)
-		case 3:
-			f.MinVaddr = n
-		case 4:
-			f.Symbols = append(f.Symbols, EmbeddedSymbol{})
-			return f.Symbols[len(f.Symbols)-1].unmarshal(b)
-		case 5:
-			return protoFields(b, f.addDEXOffsets)
-		case 6, 7:
-			f.HasOffset = true
-			return protoFields(b, func(_, n uint64, _ []byte) bool { f.Offset = n; return true })
-		}
-		return true
-	})
-}
-
-// addDEXOffsets takes a repeated number in both of its encodings.
-func (f *EmbeddedFile) addDEXOffsets(_, n uint64, packed []byte) bool {
-	if packed == nil {
-		f.DEXOffsets = append(f.DEXOffsets, n)
-	}
-	for len(packed) > 0 {
-		n, size := binary.Uvarint(packed)
-		if size <= 0 {
-			return false
-		}
-		f.DEXOffsets, packed = append(f.DEXOffsets, n), packed[size:]
-	}
-	return true
-}
-
-func (s *EmbeddedSymbol) unmarshal(message []byte) bool {
-	return protoFields(message, func(field, n uint64, b []byte) bool {
-		switch field {
-		case 1:
-			s.Vaddr = n
-		case 2:
-			s.Len = uint32(n)
-		case 3:
-			s.Name = string(b)
-		}
-		return true
-	})
-}
-
-// protoFields visits the fields of a message, which simpleperf makes of numbers
-// and byte strings only. The core packages link no protobuf library.
-func protoFields(b []byte, visit func(field, n uint64, bytes []byte) bool) bool {
-	for len(b) > 0 {
-		key, i := binary.Uvarint(b)
-		if i <= 0 {
-			return false
-		}
-		n, j := binary.Uvarint(b[i:])
-		if j <= 0 {
-			return false
-		}
-		b = b[i+j:]
-		var value []byte
-		if key&7 == 2 && n <= uint64(len(b)) {
-			value, b = b[:n], b[n:]
-		} else if key&7 != 0 {
-			return false
-		}
-		if !visit(key>>3, n, value) {
-			return false
-		}
-	}
-	return true
+	return files, sectionErr
 }

@@ -17,25 +17,35 @@ type CPUPlace struct{ CoreID, SocketID int32 }
 // ID returns [IDCPUTopology].
 func (*CPUTopology) ID() ID { return IDCPUTopology }
 
+// layout runs up to three parts, which perf added one after another: the siblings, the place of
+// each CPU, and the dies. Only the bytes that are left tell whether another part follows.
 func (f *CPUTopology) layout(c *codec) {
 	c.Strs("sibling_cores", &f.CoreSiblings)
 	c.Strs("sibling_threads", &f.ThreadSiblings)
-	n := uint64(len(f.CPUs))
+
+	// The later parts have an entry for each CPU, but no count of their own.
+	cpuCount := uint64(len(f.CPUs))
 	if c.Decoding() {
-		n = uint64(c.cpus.Available)
+		cpuCount = uint64(c.cpus.Available)
+		if cpuCount == 0 {
+			return
+		}
 	}
-	// Only the bytes left tell the revision, and a pipe pads with up to seven.
-	if c.Decoding() && n == 0 || !c.Optional("cpus", n > 0, 8) {
+
+	if !c.Optional("cpus", cpuCount > 0, pipePadding) {
 		return
 	}
-	itemsOf(c, "cpus", &f.CPUs, n, 8, func(p *CPUPlace) {
+	const placeSize = 4 + 4
+	itemsOf(c, "cpus", &f.CPUs, cpuCount, placeSize, func(p *CPUPlace) {
 		c.I32("core_id", &p.CoreID)
 		c.I32("socket_id", &p.SocketID)
 	})
-	if c.Optional("die_ids", len(f.DieIDs) > 0, 8) {
-		c.Strs("sibling_dies", &f.DieSiblings)
-		wire.Integers(&c.Codec, "die_ids", &f.DieIDs, n, 4)
+
+	if !c.Optional("die_ids", len(f.DieIDs) > 0, pipePadding) {
+		return
 	}
+	c.Strs("sibling_dies", &f.DieSiblings)
+	wire.Integers(&c.Codec, "die_ids", &f.DieIDs, cpuCount, 4)
 }
 
 // NUMATopology lists the memory nodes and their CPUs (HEADER_NUMA_TOPOLOGY).
@@ -52,7 +62,8 @@ type NUMANode struct {
 func (*NUMATopology) ID() ID { return IDNUMATopology }
 
 func (f *NUMATopology) layout(c *codec) {
-	items(c, "nodes", &f.Nodes, 24, func(n *NUMANode) {
+	const minNode = 4 + 8 + 8 + minStr
+	items(c, "nodes", &f.Nodes, minNode, func(n *NUMANode) {
 		c.U32("node", &n.Node)
 		c.U64("mem_total", &n.TotalKiB)
 		c.U64("mem_free", &n.FreeKiB)
@@ -77,7 +88,9 @@ func (*Cache) ID() ID { return IDCache }
 
 func (f *Cache) layout(c *codec) {
 	c.U32("version", &f.Version)
-	items(c, "caches", &f.Levels, 28, func(l *CacheLevel) {
+
+	const minCache = 4*4 + 3*minStr
+	items(c, "caches", &f.Levels, minCache, func(l *CacheLevel) {
 		c.U32("level", &l.Level)
 		c.U32("line_size", &l.LineSize)
 		c.U32("sets", &l.Sets)
@@ -107,17 +120,31 @@ func (*MemTopology) ID() ID { return IDMemTopology }
 func (f *MemTopology) layout(c *codec) {
 	c.U64("version", &f.Version)
 	c.U64("block_size", &f.BlockBytes)
-	itemsOf(c, "nodes", &f.Nodes, c.Count("nr", 8, len(f.Nodes)), 24, func(n *MemNode) {
-		c.U64("node", &n.Node)
-		// The bitmap's own count decides its length. The one before it is a repeat.
-		bits := n.Bits
-		if left := c.Left(); len(left) >= 16 {
-			bits = wire.Load(left[8:16], c.Big())
-		}
-		c.Echo("size", 8, bits)
-		c.U64("bits", &n.Bits)
-		c.Hexes("bitmap", &n.Bitmap, n.Bits/64+min(n.Bits%64, 1))
+
+	const minNode = 8 + 8 + 8
+	count := c.Count("nr", 8, len(f.Nodes))
+	itemsOf(c, "nodes", &f.Nodes, count, minNode, func(n *MemNode) {
+		n.layout(c)
 	})
+}
+
+func (n *MemNode) layout(c *codec) {
+	c.U64("node", &n.Node)
+
+	// The number of bits is stored twice. The second decides the length of the bitmap,
+	// so the first is only a repeat of it.
+	bits, ok := c.peek(8, 8)
+	if !ok {
+		bits = n.Bits
+	}
+	c.Echo("size", 8, bits)
+	c.U64("bits", &n.Bits)
+
+	words := n.Bits / 64
+	if n.Bits%64 != 0 {
+		words++
+	}
+	c.Hexes("bitmap", &n.Bitmap, words)
 }
 
 // HybridTopology lists the CPUs of each core type (HEADER_HYBRID_TOPOLOGY).
@@ -130,7 +157,8 @@ type HybridNode struct{ PMU, CPUs string }
 func (*HybridTopology) ID() ID { return IDHybridTopology }
 
 func (f *HybridTopology) layout(c *codec) {
-	items(c, "nodes", &f.Nodes, 8, func(n *HybridNode) {
+	const minNode = 2 * minStr
+	items(c, "nodes", &f.Nodes, minNode, func(n *HybridNode) {
 		c.Str("pmu_name", &n.PMU)
 		c.Str("cpus", &n.CPUs)
 	})
@@ -162,17 +190,26 @@ func (*CPUDomainInfo) ID() ID { return IDCPUDomainInfo }
 func (f *CPUDomainInfo) layout(c *codec) {
 	c.U32("schedstat_version", &f.SchedstatVersion)
 	c.U32("max_sched_domains", &f.MaxDomains)
-	n := uint64(len(f.CPUs))
+
+	// The list has an entry for each online CPU, but no count of its own.
+	cpuCount := uint64(len(f.CPUs))
 	if c.Decoding() {
-		if n = uint64(c.cpus.Online); n == 0 && len(c.Left()) > 0 {
+		cpuCount = uint64(c.cpus.Online)
+		if cpuCount == 0 && len(c.Left()) > 0 {
 			c.Invalid("cpus", "cannot be read without NRCPUS")
 		}
 	}
-	itemsOf(c, "cpus", &f.CPUs, n, 8, func(cpu *CPUDomains) {
+
+	const (
+		minCPU           = 4 + minList
+		minDomain        = 4 + 2*minStr
+		versionWithNames = 17
+	)
+	itemsOf(c, "cpus", &f.CPUs, cpuCount, minCPU, func(cpu *CPUDomains) {
 		c.U32("cpu", &cpu.CPU)
-		items(c, "domains", &cpu.Domains, 12, func(d *SchedDomain) {
+		items(c, "domains", &cpu.Domains, minDomain, func(d *SchedDomain) {
 			c.U32("domain", &d.Domain)
-			if f.SchedstatVersion >= 17 {
+			if f.SchedstatVersion >= versionWithNames {
 				c.Str("dname", &d.Name)
 			}
 			c.Str("cpumask", &d.CPUMask)

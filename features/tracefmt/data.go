@@ -1,21 +1,23 @@
-// Package tracefmt decodes the fields of tracepoint samples.
-//
-// Get the formats of a recording with [FromFeatures], find that of an event
-// with [Data.Format] and the attr's Config, and read each of its Fields from a
-// sample's Raw bytes with [Field.Value].
 package tracefmt
 
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/wire"
 )
 
-const magic = "\x17\x08\x44tracing"
+const (
+	magic = "\x17\x08\x44tracing"
+
+	// versionWithoutCmdlines is the version that ends before SavedCmdlines.
+	versionWithoutCmdlines = "0.5"
+
+	// ftraceSystem is the system of the formats in Data.Ftrace.
+	ftraceSystem = "ftrace"
+)
 
 // Data is the content of the TRACING_DATA feature. It is safe for concurrent reading.
 type Data struct {
@@ -33,7 +35,7 @@ type Data struct {
 	PrintkFormats           string
 	SavedCmdlines           string // from version 0.6
 
-	formats map[uint64]*Format
+	formats map[uint64]*Format // by tracepoint id; filled by Parse
 }
 
 // A System is a group of tracepoints, such as sched.
@@ -42,23 +44,29 @@ type System struct {
 	Formats []string // the text of each tracepoint's format file
 }
 
-func blob(c *wire.Codec, name string, p *string, sizeBytes int) {
+// sizedText is text after its length, which has lengthSize bytes.
+func sizedText(c *wire.Codec, name string, p *string, lengthSize int) {
 	b := []byte(*p)
-	c.Bytes(name, &b, c.Count(name, sizeBytes, len(b)))
+	length := c.Count(name, lengthSize, len(b))
+	c.Bytes(name, &b, length)
 	if c.Fills() {
 		*p = string(b)
 	}
 }
 
-func blobs(c *wire.Codec, name string, p *[]string) {
-	for i := range wire.Counted(c, name, p, 4, 8) {
-		blob(c, name, &(*p)[i], 8)
+// formatTexts is a list of format files after a 32-bit count.
+func formatTexts(c *wire.Codec, name string, p *[]string) {
+	const lengthSize = 8
+	for i := range wire.Counted(c, name, p, 4, lengthSize) {
+		sizedText(c, name, &(*p)[i], lengthSize)
 	}
 }
 
+// tag is a constant text.
 func tag(c *wire.Codec, want string) {
 	got := []byte(want)
-	if c.Bytes("tag", &got, uint64(len(want))); string(got) != want {
+	c.Bytes("tag", &got, uint64(len(want)))
+	if string(got) != want {
 		c.Invalid("tag", fmt.Sprintf("%q is not %q", got, want))
 	}
 }
@@ -74,46 +82,74 @@ func (d *Data) layoutStart(c *wire.Codec) {
 	}
 }
 
-func (d *Data) layout(c *wire.Codec) {
+// layoutRest runs the fields after those of layoutStart, which are in the byte order that it names.
+func (d *Data) layoutRest(c *wire.Codec) {
 	c.U32("page_size", &d.PageSize)
 	tag(c, "header_page\x00")
-	blob(c, "header_page", &d.HeaderPage, 8)
+	sizedText(c, "header_page", &d.HeaderPage, 8)
 	tag(c, "header_event\x00")
-	blob(c, "header_event", &d.HeaderEvent, 8)
-	blobs(c, "ftrace", &d.Ftrace)
-	for i := range wire.Counted(c, "systems", &d.Systems, 4, 5) {
-		wire.Terminated(c, "system", &d.Systems[i].Name)
-		blobs(c, "formats", &d.Systems[i].Formats)
+	sizedText(c, "header_event", &d.HeaderEvent, 8)
+
+	formatTexts(c, "ftrace", &d.Ftrace)
+	const minSystem = 1 + 4 // the NUL of its name, and its count
+	for i := range wire.Counted(c, "systems", &d.Systems, 4, minSystem) {
+		system := &d.Systems[i]
+		wire.Terminated(c, "system", &system.Name)
+		formatTexts(c, "formats", &system.Formats)
 	}
-	blob(c, "kallsyms", &d.Kallsyms, 4)
-	blob(c, "printk", &d.PrintkFormats, 4)
+
+	sizedText(c, "kallsyms", &d.Kallsyms, 4)
+	sizedText(c, "printk", &d.PrintkFormats, 4)
+
 	// simpleperf says 0.5 or 0.6 and stops here either way.
-	if d.Version != "0.5" && c.Optional("saved_cmdlines", true, 8) {
-		blob(c, "saved_cmdlines", &d.SavedCmdlines, 8)
+	if d.Version != versionWithoutCmdlines && c.Optional("saved_cmdlines", true, 8) {
+		sizedText(c, "saved_cmdlines", &d.SavedCmdlines, 8)
 	}
 }
 
 // Parse parses tracing data. The result is never nil: after an error it has the
 // formats that were sound. The error wraps [header.ErrCorrupt] or [header.ErrTruncated].
 func Parse(b []byte) (*Data, error) {
-	d := &Data{formats: map[uint64]*Format{}}
-	c := wire.Decoder(b, 0, false, nil)
-	if d.layoutStart(&c); c.Err() == nil {
-		c = wire.Decoder(b, c.Offset(), d.ByteOrder == header.BigEndian, nil)
-		d.layout(&c)
+	d := new(Data)
+	decodeErr := d.decode(b)
+	formatErr := d.parseFormats() // also those that came before any damage
+	if decodeErr != nil {
+		return d, decodeErr
 	}
-	err := c.Err()
-	for _, system := range slices.Concat([]System{{"ftrace", d.Ftrace}}, d.Systems) {
+	return d, formatErr
+}
+
+// decode fills the exported fields, as far as b is sound.
+func (d *Data) decode(b []byte) error {
+	start := wire.Decoder(b, 0, false, nil)
+	d.layoutStart(&start)
+	if err := start.Err(); err != nil {
+		return err
+	}
+
+	rest := wire.Decoder(b, start.Offset(), d.ByteOrder == header.BigEndian, nil)
+	d.layoutRest(&rest)
+	return rest.Err()
+}
+
+// parseFormats fills d.formats with every format that is sound, and returns the error of the first that is not.
+func (d *Data) parseFormats() error {
+	d.formats = map[uint64]*Format{}
+	parser := formatParser{order: d.ByteOrder, longSize: int(d.LongSize)}
+	systems := append([]System{{Name: ftraceSystem, Formats: d.Ftrace}}, d.Systems...)
+
+	var firstErr error
+	for _, system := range systems {
 		for _, text := range system.Formats {
-			f, formatErr := d.parseFormat(system.Name, text)
-			if formatErr == nil {
-				d.formats[f.ID] = f
-			} else if err == nil {
-				err = formatErr
+			format, err := parser.parse(system.Name, text)
+			if err == nil {
+				d.formats[format.ID] = format
+			} else if firstErr == nil {
+				firstErr = err
 			}
 		}
 	}
-	return d, err
+	return firstErr
 }
 
 // FromFeatures parses the tracing data of a recording. Without any, the result
@@ -123,15 +159,18 @@ func FromFeatures(set features.Set) (*Data, error) {
 	if !ok {
 		return &Data{}, nil
 	}
+
 	d, err := Parse(sec.Data)
-	if err != nil {
-		field := sec.ID.String()
-		if f, ok := errors.AsType[*wire.Failure](err); ok {
-			field, err = field+"."+f.Field, f.Err
-		}
-		return d, &header.FormatError{Pos: sec.Pos, Field: field, Err: err}
+	if err == nil {
+		return d, nil
 	}
-	return d, nil
+
+	located := &header.FormatError{Pos: sec.Pos, Field: sec.ID.String(), Err: err}
+	if failure, ok := errors.AsType[*wire.Failure](err); ok {
+		located.Field += "." + failure.Field
+		located.Err = failure.Err
+	}
+	return d, located
 }
 
 // Format returns the format that [Parse] found for a tracepoint id, which is the Config of its attr,
@@ -142,6 +181,6 @@ func (d *Data) Format(id uint64) *Format { return d.formats[id] }
 func (d *Data) Append(dst []byte) ([]byte, error) {
 	c := wire.Encoder(dst, d.ByteOrder == header.BigEndian, nil)
 	d.layoutStart(&c)
-	d.layout(&c)
+	d.layoutRest(&c)
 	return c.Output(), c.Err()
 }

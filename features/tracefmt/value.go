@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/goperfdata/go-perfdata/internal/text"
-
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/text"
 	"github.com/goperfdata/go-perfdata/internal/wire"
 )
 
@@ -18,30 +17,56 @@ type Value struct {
 	Bytes []byte
 }
 
+// A field at [DataLoc] or [RelLoc] is a locator: a word with the offset of the value in its
+// low half and the length in its high half. Old kernels store only the offset.
+const (
+	locatorSize       = 4
+	oldLocatorSize    = 2
+	locatorOffsetBits = 16
+)
+
 // Value finds the field in a sample's raw data. The error wraps [header.ErrTruncated].
 func (f *Field) Value(raw []byte) (Value, error) {
-	start, size := f.Offset, f.Size
-	if start+size <= len(raw) {
-		switch f.Location {
-		case Inline:
-		case ToEnd:
-			size = len(raw) - start
-		case DataLoc, RelLoc:
-			word := wire.Load(raw[start:start+size], f.order == header.BigEndian)
-			start, size = int(word&0xffff), int(word>>16)
-			if f.Location == RelLoc {
-				start += f.Offset + f.Size
-			}
-			if f.Size == 2 { // old kernels store no length
-				size = max(len(raw)-start, 0)
-			}
-		}
+	start, size := f.extent(raw)
+	end := start + size
+	if end > len(raw) {
+		err := fmt.Errorf("field %s: %w: %d bytes at offset %d of %d",
+			f.Name, header.ErrTruncated, size, start, len(raw))
+		return Value{Field: f}, err
 	}
-	if start+size > len(raw) {
-		return Value{Field: f}, fmt.Errorf("field %s: %w: %d bytes at offset %d of %d", f.Name, header.ErrTruncated, size, start, len(raw))
-	}
-	return Value{f, raw[start : start+size : start+size]}, nil
+	return Value{Field: f, Bytes: raw[start:end:end]}, nil
 }
+
+// extent returns where the value of the field is, which may be beyond the end of raw.
+// If the field itself is beyond the end, that is the answer.
+func (f *Field) extent(raw []byte) (start, size int) {
+	fieldEnd := f.Offset + f.Size
+	if fieldEnd > len(raw) {
+		return f.Offset, f.Size
+	}
+
+	switch f.Location {
+	case ToEnd:
+		return f.Offset, len(raw) - f.Offset
+
+	case DataLoc, RelLoc:
+		locator := f.load(raw[f.Offset:fieldEnd])
+		start = int(locator & (1<<locatorOffsetBits - 1))
+		if f.Location == RelLoc {
+			start += fieldEnd
+		}
+		if f.Size == oldLocatorSize {
+			return start, max(len(raw)-start, 0)
+		}
+		return start, int(locator >> locatorOffsetBits)
+
+	default:
+		return f.Offset, f.Size
+	}
+}
+
+// load reads all of b as one integer, in the byte order of the recorded machine.
+func (f *Field) load(b []byte) uint64 { return wire.Load(b, f.order == header.BigEndian) }
 
 // Len returns the number of integers in the value: 1 unless it is an array or string.
 func (v Value) Len() int { return len(v.Bytes) / max(v.Field.ElemSize, 1) }
@@ -52,21 +77,26 @@ func (v Value) Uint(i int) uint64 {
 		return 0
 	}
 	size := v.Field.ElemSize
-	return wire.Load(v.Bytes[i*size:][:size], v.Field.order == header.BigEndian)
+	start := i * size
+	return v.Field.load(v.Bytes[start : start+size])
 }
 
 // Int is [Value.Uint] with the sign extended if the field is signed.
 func (v Value) Int(i int) int64 {
-	if unused := 64 - 8*v.Field.ElemSize; v.Field.Signed {
-		return int64(v.Uint(i)) << unused >> unused
+	n := int64(v.Uint(i))
+	if !v.Field.Signed {
+		return n
 	}
-	return int64(v.Uint(i))
+
+	// Moving the sign bit to the top and back again copies it into the unused bits.
+	unusedBits := 64 - 8*v.Field.ElemSize
+	return n << unusedBits >> unusedBits
 }
 
 // Text returns the bytes before the first NUL.
 func (v Value) Text() []byte {
-	text, _, _ := bytes.Cut(v.Bytes, []byte{0})
-	return text
+	before, _, _ := bytes.Cut(v.Bytes, []byte{0})
+	return before
 }
 
 // AppendJSON appends the value as a number, a string or an array. A pointer is a "0x..." string.
@@ -75,7 +105,9 @@ func (v Value) AppendJSON(dst []byte) []byte {
 	case String:
 		return text.Quote(dst, v.Text())
 	case Pointer:
-		return append(v.AppendText(append(dst, '"')), '"')
+		dst = append(dst, '"')
+		dst = v.AppendText(dst)
+		return append(dst, '"')
 	}
 	return v.AppendText(dst)
 }
@@ -86,10 +118,12 @@ func (v Value) AppendText(dst []byte) []byte {
 	case String:
 		return append(dst, v.Text()...)
 	case Pointer:
-		return strconv.AppendUint(append(dst, "0x"...), v.Uint(0), 16)
+		dst = append(dst, "0x"...)
+		return strconv.AppendUint(dst, v.Uint(0), 16)
 	case Integer:
 		return v.appendInteger(dst, 0)
 	}
+
 	dst = append(dst, '[')
 	for i := range v.Len() {
 		if i > 0 {
@@ -103,6 +137,7 @@ func (v Value) AppendText(dst []byte) []byte {
 // String returns what [Value.AppendText] appends.
 func (v Value) String() string { return string(v.AppendText(nil)) }
 
+// appendInteger appends integer i of the value in decimal.
 func (v Value) appendInteger(dst []byte, i int) []byte {
 	if v.Field.Signed {
 		return strconv.AppendInt(dst, v.Int(i), 10)

@@ -1,0 +1,6 @@
+// Package tracefmt decodes the fields of tracepoint samples.
+//
+// Get the formats of a recording with [FromFeatures], find that of an event
+// with [Data.Format] and the attr's Config, and read each of its Fields from a
+// sample's Raw bytes with [Field.Value].
+package tracefmt

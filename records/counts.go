@@ -96,8 +96,7 @@ func (m *Read) Decode(r *Record) error {
 
 func (m *Read) layout(c *codec) {
 	c.misc(&m.Misc)
-	c.I32("pid", &m.PID)
-	c.I32("tid", &m.TID)
+	c.task(&m.PID, &m.TID)
 	m.Counts.layout(c, c.eventAhead(m.SampleID.Event).readFormat)
 	c.extra(&m.Extra)
 	c.trailer(&m.SampleID)

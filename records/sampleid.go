@@ -23,8 +23,7 @@ func (c *codec) trailer(p *SampleID) {
 	c.Object("sample_id")
 	l := c.selectEvent(&p.Event)
 	if l.trailer[fieldTID] != 0 {
-		c.I32("pid", &p.PID)
-		c.I32("tid", &p.TID)
+		c.task(&p.PID, &p.TID)
 	}
 	if l.trailer[fieldTime] != 0 {
 		c.U64("time", &p.Time)

@@ -2,11 +2,17 @@ package records
 
 import "github.com/goperfdata/go-perfdata/internal/wire"
 
+// task runs a process id and a thread id.
 func (c *codec) task(pid, tid *int32) {
 	c.I32("pid", pid)
-	c.I32("tid", tid)
-	if c.Parsing() && !c.Has("tid") {
-		*tid = *pid
+	c.threadID("tid", tid, *pid)
+}
+
+// threadID runs the id of a thread of the process pid. Text that leaves it out means the main thread.
+func (c *codec) threadID(name string, tid *int32, pid int32) {
+	c.I32(name, tid)
+	if c.Parsing() && !c.Has(name) {
+		*tid = pid
 	}
 }
 
@@ -60,8 +66,8 @@ func (m *Fork) layout(c *codec) {
 	c.misc(&m.Misc)
 	c.I32("pid", &m.PID)
 	c.I32("ppid", &m.PPID)
-	c.I32("tid", &m.TID)
-	c.I32("ptid", &m.PTID)
+	c.threadID("tid", &m.TID, m.PID)
+	c.threadID("ptid", &m.PTID, m.PPID)
 	c.U64("time", &m.Time)
 	c.extra(&m.Extra)
 	c.trailer(&m.SampleID)
@@ -127,7 +133,7 @@ func (m *SwitchCPUWide) Decode(r *Record) error {
 func (m *SwitchCPUWide) layout(c *codec) {
 	c.misc(&m.Misc)
 	c.I32("next_prev_pid", &m.NextPrevPID)
-	c.I32("next_prev_tid", &m.NextPrevTID)
+	c.threadID("next_prev_tid", &m.NextPrevTID, m.NextPrevPID)
 	c.extra(&m.Extra)
 	c.trailer(&m.SampleID)
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/goperfdata/go-perfdata/header"
 	w "github.com/goperfdata/go-perfdata/internal/testkit/wiretest"
 	r "github.com/goperfdata/go-perfdata/records"
 )
@@ -58,5 +59,22 @@ func TestPatchKeepsWhatWasSetInAnOmittedField(t *testing.T) {
 	got, err := s.Patch(nil, split(t, s, w.Record(0, 9, 0, 0)), &r.Sample{HWIndex: 7})
 	if want := w.Record(0, 9, 0, 0, 7); err != nil || !bytes.Equal(got, want) {
 		t.Errorf("got %x, %v", got, err)
+	}
+}
+
+func TestMissingThreadIDIsThatOfTheMainThread(t *testing.T) {
+	event := header.Event{Attr: header.Attr{SampleType: header.SampleTID, Flags: header.FlagSampleIDAll}}
+	s := schemaOf(0, event)
+	for text, want := range map[string][]byte{
+		`{"type":"EXIT","pid":7,"sample_id":{"pid":7}}`:   w.Record(0, 4, 0, u32(7), u32(0), u32(7), u32(0), 0, u32(7), u32(7)),
+		`{"type":"FORK","pid":8,"ppid":7}`:                w.Record(0, 7, 0, u32(8), u32(7), u32(8), u32(7), 0, 0),
+		`{"type":"FORK","pid":8,"tid":0}`:                 w.Record(0, 7, 0, u32(8), u32(0), u32(0), u32(0), 0, 0),
+		`{"type":"SWITCH","sample_id":{"pid":7,"tid":0}}`: w.Record(0, 14, 0, u32(7), u32(0)),
+		`{"type":"SWITCH_CPU_WIDE","next_prev_pid":7}`:    w.Record(0, 15, 0, u32(7), u32(7), 0),
+		`{"type":"READ","pid":7,"read":{"values":[{}]}}`:  w.Record(0, 8, 0, u32(7), u32(7), 0, 0),
+	} {
+		if got, err := s.Assemble(nil, bs(text)); err != nil || !bytes.Equal(got, want) {
+			t.Errorf("%s gives %x, %v; want %x", text, got, err, want)
+		}
 	}
 }

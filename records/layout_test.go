@@ -104,8 +104,8 @@ var canonical = []layoutCase{
 		"attr={type=1 size=72 config=0x2 config2=0x3} id=[4 5]"},
 	{65, "EVENT_TYPE", 0, row{1, w.Chars("cycles", 8)}, &r.EventType{Config: 1, Name: bs("cycles")}, `event_id=1 name="cycles"`},
 	{66, "TRACING_DATA", 0, row{u32(8), u32(0), "12345678"}, &r.TracingData{Data: bs("12345678")}, "data=3132333435363738"},
-	{66, "TRACING_DATA", 0, row{u32(5), w.Chars("12345", 12), ""}, &r.TracingData{Inline: true, Data: bs("12345")}, "inline=true data=3132333435"},
-	{66, "TRACING_DATA", 0, row{u32(1), w.Chars("1", 12), ""}, &r.TracingData{Inline: true, Data: bs("1")}, "inline=true data=31"},
+	{66, "TRACING_DATA", 0, row{u32(5), w.Chars("12345", 64), ""}, &r.TracingData{Inline: true, Data: bs("12345")}, "inline=true data=3132333435"},
+	{66, "TRACING_DATA", 0, row{u32(1), w.Chars("1", 64), ""}, &r.TracingData{Inline: true, Data: bs("1")}, "inline=true data=31"},
 	{67, "BUILD_ID", 1 << 15, row{u32(-1), w.Chars("ab", 20), w.U8(2), w.Zeros(3), w.Chars("/lib", 12)},
 		&r.BuildID{Misc: r.MiscBuildIDSize, PID: -1, BuildID: bs("ab"), Filename: bs("/lib")}, `misc=32768 pid=-1 build_id=6162 filename="/lib"`},
 	{68, "FINISHED_ROUND", 0, nil, &r.FinishedRound{}, ""},
@@ -156,7 +156,7 @@ var canonical = []layoutCase{
 		&r.SchedstatDomain{Timestamp: 1, CPU: 2, Version: 17, Domain: 3, Counters: repeat[uint32](4, 45)},
 		"timestamp=1 cpu=2 version=17 domain=3 counters=[4" + strings.Repeat(" 4", 44) + "]"},
 
-	{32769, "SIMPLEPERF_KERNEL_SYMBOL", 0, row{u32(2), w.Chars("ab", 4)}, &r.SimpleperfKernelSymbol{Kallsyms: bs("ab")}, "kallsyms=6162"},
+	{32769, "SIMPLEPERF_KERNEL_SYMBOL", 0, row{u32(2), w.Chars("ab", 8)}, &r.SimpleperfKernelSymbol{Kallsyms: bs("ab")}, "kallsyms=6162"},
 	{32770, "SIMPLEPERF_DSO", 0, row{1, 2, 3, w.Chars("d", 8)}, &r.SimpleperfDSO{Kind: 1, ID: 2, MinVaddr: 3, Name: bs("d")}, `dso_type=1 dso_id=2 min_vaddr=0x3 dso_name="d"`},
 	{32771, "SIMPLEPERF_SYMBOL", 0, row{1, 2, 3, w.Chars("s", 8)}, &r.SimpleperfSymbol{Addr: 1, Len: 2, DSOID: 3, Name: bs("s")}, `addr=0x1 len=2 dso_id=3 name="s"`},
 	{32772, "SIMPLEPERF_SPLIT", 0, row{"abc"}, &r.SimpleperfSplit{Data: bs("abc")}, "data=616263"},
@@ -170,7 +170,7 @@ var canonical = []layoutCase{
 	{32776, "SIMPLEPERF_UNWINDING_RESULT", 0, row{w.Zeros(48), 2, 5, 7, 8, 8, w.Chars("ab", 8), 2, 1, 3, 4},
 		&r.SimpleperfUnwindingResult{ABI: 2, RegMask: 5, Regs: []uint64{7, 8}, Stack: r.Stack{Data: bs("ab"), Size: 8}, IPs: []uint64{3}, SPs: []uint64{4}},
 		"time=0 used_time=0 error_code=0 error_addr=0x0 stack_start=0x0 stack_end=0x0 abi=2 reg_mask=0x5 regs=[0x7 0x8] stack_user={size=8 data=6162} ips=[0x3] sps=[0x4]"},
-	{32777, "SIMPLEPERF_TRACING_DATA", 0, row{u32(2), w.Chars("ab", 4)}, &r.SimpleperfTracingData{Data: bs("ab")}, "data=6162"},
+	{32777, "SIMPLEPERF_TRACING_DATA", 0, row{u32(2), w.Chars("ab", 64)}, &r.SimpleperfTracingData{Data: bs("ab")}, "data=6162"},
 	{32778, "SIMPLEPERF_DEBUG", 0, row{1, w.Chars("m", 8)}, &r.SimpleperfDebug{Time: 1, Message: bs("m")}, `time=1 message="m"`},
 }
 
@@ -257,7 +257,7 @@ var odd = []struct {
 	{"spare bytes in an update", 78, 0, row{1, 2, 3, 7, 7}, row{1, 2, 3}},
 	{"scale that is not a number", 78, 9, row{1, 2, -1}, row{1, 2, -1}},
 	{"misc that is not half of the size", 32773, 10, nil, nil},
-	{"kallsyms padded by itself", 32769, 0, row{u32(2), w.Chars("ab", 8)}, row{u32(2), w.Chars("ab", 4)}},
+	{"kallsyms as release 1 padded it", 32769, 0, row{u32(2), w.Chars("ab", 4)}, row{u32(2), w.Chars("ab", 8)}},
 }
 
 func TestSlackIsKeptByPatchAndDroppedByAppend(t *testing.T) {

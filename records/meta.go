@@ -68,12 +68,12 @@ func (m *TracingData) Decode(r *Record) error {
 }
 
 func (m *TracingData) layout(c *codec) {
-	if c.Variant("inline", &m.Inline, len(c.Left()) > tracingDataSize-HeaderSize) {
-		c.Bytes("data", &m.Data, c.Count("size", 4, len(m.Data)))
-		// Only a size above that of perf's form marks this one.
-		c.PadTo("padding", max(tracingDataSize+8, (c.Offset()+7)&^7))
+	longerThanPerfs := len(c.Left()) > tracingDataSize-HeaderSize
+	if c.Variant("inline", &m.Inline, longerThanPerfs) {
+		c.simpleperfBlob("data", &m.Data, tracingDataAlign)
 		return
 	}
+
 	size, pad := c.payloadSize(4, len(m.Data))
 	c.Pad("padding", 8)
 	c.payload(&m.Data, size)

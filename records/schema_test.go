@@ -93,9 +93,9 @@ func TestSizeCountsPayloads(t *testing.T) {
 }
 
 func TestSimpleperfKeepsHalfItsSizeInMisc(t *testing.T) {
-	text := bytes.Repeat([]byte("k"), 0x20004)
+	text := bytes.Repeat([]byte("k"), 0x20008)
 	got, err := schemaOf(0).Append(nil, &r.SimpleperfKernelSymbol{Kallsyms: text})
-	if err != nil || !bytes.Equal(got, w.Bytes(0, u32(32769), u16(2), u16(0x10), u32(len(text)), text)) {
+	if err != nil || !bytes.Equal(got, w.Bytes(0, u32(32769), u16(2), u16(0x14), u32(len(text)), text)) {
 		t.Errorf("got %.16x, %v", got, err)
 	}
 }

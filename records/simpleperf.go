@@ -20,8 +20,29 @@ func (m *SimpleperfKernelSymbol) Decode(r *Record) error {
 }
 
 func (m *SimpleperfKernelSymbol) layout(c *codec) {
-	c.Bytes("kallsyms", &m.Kallsyms, c.Count("size", 4, len(m.Kallsyms)))
-	c.Pad("padding", 8)
+	c.simpleperfBlob("kallsyms", &m.Kallsyms, kallsymsAlign)
+}
+
+// simpleperf pads these blobs, not their records, and refuses a record of any other size.
+const (
+	kallsymsAlign    = 8
+	tracingDataAlign = 64
+)
+
+// simpleperfBlob is a blob after its 32-bit length, padded to a multiple of align. It ends the record.
+func (c *codec) simpleperfBlob(name string, p *[]byte, align int) {
+	size := c.Count("size", 4, len(*p))
+	start := c.Offset()
+	c.Bytes(name, p, size)
+
+	room := wire.AlignUp(len(*p), align)
+	if room == 0 && c.recordType == TypeTracingData {
+		// Only a size above that of perf's form tells the two forms of this type apart.
+		room = align
+	}
+
+	// Release 1 has another default, so only text that states the padding means the same to every release.
+	c.StatedPadTo("padding", start+room)
 }
 
 // A SimpleperfDSO declares a file for [SimpleperfSymbol] records. Current simpleperf uses a feature instead.
@@ -223,8 +244,7 @@ func (m *SimpleperfTracingData) Decode(r *Record) error {
 }
 
 func (m *SimpleperfTracingData) layout(c *codec) {
-	c.Bytes("data", &m.Data, c.Count("size", 4, len(m.Data)))
-	c.Pad("padding", 8)
+	c.simpleperfBlob("data", &m.Data, tracingDataAlign)
 }
 
 // A SimpleperfDebug is a log message.

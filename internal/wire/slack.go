@@ -156,15 +156,28 @@ func (c *Codec) Stride(name string, size int, need uint64) uint64 {
 func (c *Codec) Pad(name string, align int) { c.PadTo(name, (c.Offset()+align-1)&-align) }
 
 // PadTo is Pad with zeros up to offset end.
-func (c *Codec) PadTo(name string, end int) {
+func (c *Codec) PadTo(name string, end int) { c.padTo(name, end, false) }
+
+// StatedPadTo is PadTo for padding that lossless text spells out even if it is canonical.
+func (c *Codec) StatedPadTo(name string, end int) { c.padTo(name, end, true) }
+
+func (c *Codec) padTo(name string, end int, alwaysKeep bool) {
 	at := c.Offset()
-	n := end - at
+	size := end - at
 	found := c.take(name, uint64(len(c.Left())))
-	data, ok := c.stray(name, at, found, c.slack != nil && (len(found) != n || !Zero(found)))
+
+	keep := c.slack != nil && (alwaysKeep || !isPadding(found, size))
+	data, ok := c.stray(name, at, found, keep)
 	if c.mode == encoding {
-		c.fill(data, ok, n)
+		c.fill(data, ok, size)
 	}
 }
+
+// isPadding reports whether b is exactly size zero bytes.
+func isPadding(b []byte, size int) bool { return len(b) == size && Zero(b) }
+
+// AlignUp rounds n up to a multiple of align, which is a power of two.
+func AlignUp(n, align int) int { return (n + align - 1) &^ (align - 1) }
 
 // Unused is the site of bytes outside the cursor's reach that should be zero,
 // such as the misc of a user record. When encoding it stores them in field.

@@ -1,16 +1,8 @@
-// Package spe decodes and encodes the trace of Arm's Statistical Profiling Extension.
-//
-// Feed the Data of one stream's AUXTRACE records to a [Decoder] to get a
-// [Record] for each sampled operation. Package perfdata/session does that and
-// merges the result with the other samples. To build a fixture without the
-// hardware, use [Record.Append] and [Info.Record].
-//
-// The package is checked against perf's decoding of built files, not against a recording from real hardware.
 package spe
 
 import (
 	"fmt"
-	"math/bits"
+	"math"
 
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/wire"
@@ -39,69 +31,160 @@ type Packet struct {
 	Payload uint64
 }
 
-// forms has the header of each kind, and the bits of it that hold the index or the payload size.
-var forms = [...]struct{ header, index, size uint8 }{
-	PacketPad: {0x00, 0, 0}, PacketEnd: {0x01, 0, 0}, PacketTimestamp: {0x71, 0, 0},
-	PacketEvents: {0x42, 0, 0x30}, PacketDataSource: {0x43, 0, 0x30},
-	PacketContext: {0x64, 3, 0}, PacketOperation: {0x48, 3, 0}, PacketAddress: {0xb0, 7, 0}, PacketCounter: {0x98, 7, 0},
+// The Index of a [PacketAddress].
+const (
+	addressPC = iota
+	addressTarget
+	addressData
+	addressPhysical
+	addressPreviousTarget
+)
+
+// A packet is a header byte and a payload. Apart from the bits that tell the kind, the header may
+// have an index in its lowest bits, and has the logarithm of the payload's size in bits 4 and 5.
+//
+// An extension byte may come first. It gives an address or counter two more bits of index. If a
+// zero byte follows it instead, the two are an alignment packet.
+const (
+	shortIndexMask = 0x03
+	longIndexMask  = 0x07 // only these can be extended
+	longIndexBits  = 3
+	sizeMask       = 0x30
+	sizeShift      = 4
+
+	extensionHeader = 0x20
+	extensionMask   = 0x03 // the bits of an extension byte that vary
+
+	padHeader = 0x00
+	endHeader = 0x01
+)
+
+// A headerForm describes the header bytes of one kind of packet.
+type headerForm struct {
+	fixed     uint8 // the header with all varying bits clear
+	indexMask uint8
+	sizeMask  uint8 // 0 if the payload has only one size
 }
 
-// extended is the header that gives the next one two more bits of index.
-const extended = 0x20
+var headerForms = [...]headerForm{
+	PacketPad:        {fixed: padHeader},
+	PacketEnd:        {fixed: endHeader},
+	PacketTimestamp:  {fixed: 0x71},
+	PacketEvents:     {fixed: 0x42, sizeMask: sizeMask},
+	PacketDataSource: {fixed: 0x43, sizeMask: sizeMask},
+	PacketContext:    {fixed: 0x64, indexMask: shortIndexMask},
+	PacketOperation:  {fixed: 0x48, indexMask: shortIndexMask},
+	PacketAddress:    {fixed: 0xb0, indexMask: longIndexMask},
+	PacketCounter:    {fixed: 0x98, indexMask: longIndexMask},
+}
 
+func (f headerForm) matches(h uint8) bool { return h&^(f.indexMask|f.sizeMask) == f.fixed }
+
+func (f headerForm) extensible() bool { return f.indexMask == longIndexMask }
+
+// kindOf returns the kind of packet that a header byte starts, or false if there is none.
+func kindOf(h uint8) (PacketKind, bool) {
+	for kind := range headerForms {
+		if headerForms[kind].matches(h) {
+			return PacketKind(kind), true
+		}
+	}
+	return 0, false
+}
+
+// payloadSize returns the number of bytes that follow a header byte.
 func payloadSize(h uint8) int {
-	if h <= 1 {
+	if h == padHeader || h == endHeader {
 		return 0
 	}
-	return 1 << (h >> 4 & 3)
+	return 1 << ((h & sizeMask) >> sizeShift)
 }
+
+// sizeBits returns the bits of a header for the smallest size that holds the payload.
+func sizeBits(payload uint64) uint8 {
+	switch {
+	case payload <= math.MaxUint8:
+		return 0 << sizeShift
+	case payload <= math.MaxUint16:
+		return 1 << sizeShift
+	case payload <= math.MaxUint32:
+		return 2 << sizeShift
+	default:
+		return 3 << sizeShift
+	}
+}
+
+var errBadHeader = fmt.Errorf("%w: unknown SPE packet header", header.ErrCorrupt)
 
 // Decode reads the packet at the start of b, which is at the given offset of
 // its stream, and returns its size. An alignment packet reads as padding.
 // The error is [header.ErrTruncated] or wraps [header.ErrCorrupt].
 func (p *Packet) Decode(b []byte, offset uint64) (int, error) {
 	*p = Packet{}
-	at := 0
-	if len(b) > 0 && b[0]&^3 == extended {
-		p.Index, at = b[0]&3<<3, 1
-	}
-	if at >= len(b) {
+	if len(b) == 0 {
 		return 0, header.ErrTruncated
 	}
-	h, size := b[at], -1
-	for kind, f := range forms {
-		if h&^(f.index|f.size) == f.header && (at == 0 || f.index == 7) {
-			p.Kind, p.Index, size = PacketKind(kind), p.Index|h&f.index, at+1+payloadSize(h)
+
+	h := b[0]
+	headerSize := 1
+	var extension uint8
+	extended := h&^extensionMask == extensionHeader
+	if extended {
+		if len(b) < 2 {
+			return 0, header.ErrTruncated
+		}
+		extension = h & extensionMask
+		h = b[1]
+		headerSize = 2
+		if h == padHeader {
+			return alignmentSize(extension, offset, len(b))
 		}
 	}
-	if at == 1 && h == 0 {
-		align := uint64(2) << (b[0] & 3)
-		*p, size, at = Packet{}, int(align-offset%align), -1
-	}
-	switch {
-	case size < 0:
+
+	kind, ok := kindOf(h)
+	form := headerForms[kind]
+	if !ok || (extended && !form.extensible()) {
 		return 0, errBadHeader
-	case size > len(b):
+	}
+	p.Kind = kind
+	p.Index = extension<<longIndexBits | h&form.indexMask
+
+	size := headerSize + payloadSize(h)
+	if size > len(b) {
 		return 0, header.ErrTruncated
-	case at >= 0:
-		p.Payload = wire.Load(b[at+1:size], false)
+	}
+	p.Payload = wire.Load(b[headerSize:size], false)
+	return size, nil
+}
+
+// alignmentSize returns the size of an alignment packet at an offset of the stream.
+// It reaches up to the next multiple of 2, 4, 8 or 16 bytes, as its extension bits say.
+func alignmentSize(extension uint8, offset uint64, available int) (int, error) {
+	alignment := uint64(2) << extension
+	size := int(alignment - offset%alignment)
+	if size > available {
+		return 0, header.ErrTruncated
 	}
 	return size, nil
 }
 
-var errBadHeader = fmt.Errorf("%w: unknown SPE packet header", header.ErrCorrupt)
-
 // Append appends the packet to dst. Bits of Index and Payload that the kind has no room for are left out.
 func (p Packet) Append(dst []byte) []byte {
-	f := forms[min(p.Kind, PacketCounter)]
-	h := f.header | p.Index&f.index
-	if f.index == 7 && p.Index > 7 {
-		dst = append(dst, extended|p.Index>>3&3)
+	form := headerForms[min(p.Kind, PacketCounter)]
+	if form.extensible() && p.Index > longIndexMask {
+		extension := (p.Index >> longIndexBits) & extensionMask
+		dst = append(dst, extensionHeader|extension)
 	}
-	if f.size != 0 {
-		h |= uint8(bits.Len(uint(max(bits.Len64(p.Payload)-1, 0)/8))) << 4
-	}
+
+	h := form.fixed
+	h |= p.Index & form.indexMask
+	h |= sizeBits(p.Payload) & form.sizeMask
+	dst = append(dst, h)
+
 	var payload [8]byte
 	wire.Store(payload[:], p.Payload, false)
-	return append(append(dst, h), payload[:payloadSize(h)]...)
+	return append(dst, payload[:payloadSize(h)]...)
 }
+
+// endsRecord reports whether p is the last packet of a record.
+func (p Packet) endsRecord() bool { return p.Kind == PacketEnd || p.Kind == PacketTimestamp }

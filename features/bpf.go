@@ -1,6 +1,7 @@
 package features
 
 // BPFProgInfo describes the BPF programs that were loaded (HEADER_BPF_PROG_INFO).
+// With no programs, perf 6.17 leaves out even the count. Such a section of no bytes is an empty list.
 type BPFProgInfo struct{ Programs []BPFProgram }
 
 // A BPFProgram is a bpf_prog_info and the arrays it points to, both in the recorded machine's byte order.
@@ -13,6 +14,10 @@ type BPFProgram struct {
 func (*BPFProgInfo) ID() ID { return IDBPFProgInfo }
 
 func (f *BPFProgInfo) layout(c *codec) {
+	if c.emptySection(len(f.Programs)) {
+		return
+	}
+
 	const minProgram = 4 + 4 + 8
 	items(c, "programs", &f.Programs, minProgram, func(p *BPFProgram) {
 		infoLen := c.Count("info_len", 4, len(p.Info))
@@ -24,6 +29,7 @@ func (f *BPFProgInfo) layout(c *codec) {
 }
 
 // BPFBTF holds the type information of BPF programs (HEADER_BPF_BTF).
+// As for [BPFProgInfo], a section of no bytes is an empty list.
 type BPFBTF struct{ Objects []BTF }
 
 // A BTF is one blob of type information.
@@ -36,6 +42,10 @@ type BTF struct {
 func (*BPFBTF) ID() ID { return IDBPFBTF }
 
 func (f *BPFBTF) layout(c *codec) {
+	if c.emptySection(len(f.Objects)) {
+		return
+	}
+
 	const minObject = 4 + 4
 	items(c, "btfs", &f.Objects, minObject, func(b *BTF) {
 		c.U32("id", &b.ID)

@@ -89,3 +89,29 @@ func TestEmbeddedFilesFromProtobuf(t *testing.T) {
 		t.Error(diff, err)
 	}
 }
+
+// perf 6.17 writes these when no BPF program was loaded.
+func TestBPFSectionWithoutBytesIsAnEmptyList(t *testing.T) {
+	for _, id := range []f.ID{f.IDBPFProgInfo, f.IDBPFBTF} {
+		s := setOf(header.LittleEndian, id)
+		if _, err := s.Decode(id); err != nil {
+			t.Fatal(err)
+		}
+		checkLaws(t, s, id)
+
+		// The canonical form is the one that other versions of perf read.
+		count := w.Bytes(header.LittleEndian, u32(0))
+		if err := s.Reencode(id, header.LittleEndian); err != nil || !bytes.Equal(stored(s, id), count) {
+			t.Errorf("%v is encoded again as %x, %v", id, stored(s, id), err)
+		}
+		if _, err := setOf(header.LittleEndian, id, "\x00\x00").Decode(id); !errors.Is(err, header.ErrTruncated) {
+			t.Errorf("%v with half a count: %v", id, err)
+		}
+	}
+
+	s := setOf(header.LittleEndian, f.IDBPFBTF)
+	want := w.Bytes(header.LittleEndian, u32(1), u32(9), u32(0))
+	if err := s.Patch(&f.BPFBTF{Objects: []f.BTF{{ID: 9}}}); err != nil || !bytes.Equal(stored(s, f.IDBPFBTF), want) {
+		t.Errorf("with an object added: %x, %v", stored(s, f.IDBPFBTF), err)
+	}
+}

@@ -1,4 +1,3 @@
-// Package replay states what the records of a recording mean.
 package replay
 
 import "github.com/goperfdata/go-perfdata/records"

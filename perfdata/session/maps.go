@@ -1,122 +1,59 @@
 package session
 
-import (
-	"math/rand/v2"
-
-	"github.com/goperfdata/go-perfdata/records"
-)
-
-// A Map is a range of addresses that holds part of an [Object]. It never changes.
-type Map struct {
-	Start, End uint64 // End is not included
-	Offset     uint64 // of Start in the object
-	Object     *Object
-}
-
-// FileOffset returns the offset in the object of an address in the map. For the
-// kernel and for generated code, which have no file, it is the address itself.
-func (m *Map) FileOffset(addr uint64) uint64 { return addr - m.Start + m.Offset }
+import "github.com/goperfdata/go-perfdata/internal/replay"
 
 // Maps is the address space of a process at one moment, with that of the kernel. It never changes, and
-// two that are == resolve every address alike. The zero Maps is empty. Any goroutine may call Find,
-// but see [Object].
-type Maps struct {
-	user, kernel, guest *node
-}
+// two that are == resolve every address alike. The zero Maps is empty. It has one method:
+//
+//	// Find returns the map that an address of the given CPU mode is in, or nil.
+//	// For the unknown mode it tries the process and then the kernel.
+//	func (m Maps) Find(mode records.Misc, addr uint64) *Map
+//
+// Any goroutine may call Find, but see [Object].
+type Maps = replay.Maps
 
-// Find returns the map that an address of the given CPU mode is in, or nil.
-// For the unknown mode it tries the process and then the kernel.
-func (m Maps) Find(mode records.Misc, addr uint64) *Map {
-	switch mode.Mode() {
-	case records.ModeUser:
-		return m.user.find(addr)
-	case records.ModeKernel:
-		return m.kernel.find(addr)
-	case records.ModeGuestKernel:
-		return m.guest.find(addr)
-	case 0:
-		if found := m.user.find(addr); found != nil {
-			return found
-		}
-		return m.kernel.find(addr)
-	}
-	return nil
-}
+// A Map is a range of addresses that holds part of an [Object]. It never changes.
+//
+//	type Map struct {
+//		Start, End uint64 // End is not included
+//		Offset     uint64 // of Start in the object
+//		Object     *Object
+//	}
+//
+//	// FileOffset returns the offset in the object of an address in the map. For the
+//	// kernel and for generated code, which have no file, it is the address itself.
+//	func (m *Map) FileOffset(addr uint64) uint64
+type Map = replay.Map
 
-// A node is the root of a treap of maps that do not overlap. Nodes never
-// change, so a fork shares its parent's tree and a sample keeps that of its time.
-type node struct {
-	start       uint64
-	m           *Map
-	left, right *node
-	priority    uint32
-}
+// An Object is what a [Map] holds. All maps of one file share it, so its pointer can be a cache key.
+//
+//	type Object struct {
+//		Kind ObjectKind
+//		// Name is the path, or what perf shows in its place, such as "[kernel.kallsyms]".
+//		// A module has a name like "[ext4]", unless the header lists its build id.
+//		Name string
+//		// Path differs from Name only for a module: it is what the map record gave.
+//		Path string
+//		// BuildID is in hex, or empty. An old recording pads a short one with zeros.
+//		BuildID string
+//		// For the kernel: a symbol, such as _text, and its address in the recorded boot, or 0 if that was hidden.
+//		RefSymbol  string
+//		RefAddress uint64
+//	}
+//
+// It must not be changed. The session fills in an empty BuildID when a later record gives one, so do
+// not read that field on another goroutine during [Session.Next].
+type Object = replay.Object
 
-func (n *node) find(addr uint64) *Map {
-	var below *node
-	for n != nil {
-		if addr < n.start {
-			n = n.left
-		} else {
-			below, n = n, n.right
-		}
-	}
-	if below == nil || addr >= below.m.End {
-		return nil
-	}
-	return below.m
-}
+// An ObjectKind says where the symbols of an [Object] are to be found.
+type ObjectKind = replay.ObjectKind
 
-// split returns the maps that start below addr, and the others.
-func (n *node) split(addr uint64) (below, rest *node) {
-	if n == nil {
-		return nil, nil
-	}
-	if n.start < addr {
-		if below, rest = n.right.split(addr); rest == nil {
-			return n, nil
-		}
-		return n.with(n.left, below), rest
-	}
-	if below, rest = n.left.split(addr); below == nil {
-		return nil, n
-	}
-	return below, n.with(rest, n.right)
-}
-
-func (n *node) with(left, right *node) *node {
-	return &node{n.start, n.m, left, right, n.priority}
-}
-
-// concat joins two trees, of which a has the lower addresses.
-func concat(a, b *node) *node {
-	switch {
-	case a == nil:
-		return b
-	case b == nil:
-		return a
-	case a.priority > b.priority:
-		return a.with(a.left, concat(a.right, b))
-	}
-	return b.with(concat(a, b.left), b.right)
-}
-
-func leaf(m *Map) *node { return &node{start: m.Start, m: m, priority: rand.Uint32()} }
-
-// replace returns the tree with middle in place of the range from start to end. Maps that reach into it are trimmed.
-func (n *node) replace(start, end uint64, middle *node) *node {
-	if start >= end {
-		return n
-	}
-	if m := n.find(end - 1); m != nil && m.End > end {
-		middle = concat(middle, leaf(&Map{end, m.End, m.FileOffset(end), m.Object}))
-	}
-	if m := n.find(start); m != nil && m.Start < start {
-		middle, start = concat(leaf(&Map{m.Start, start, m.Offset, m.Object}), middle), m.Start
-	}
-	below, rest := n.split(start)
-	_, above := rest.split(end)
-	return concat(concat(below, middle), above)
-}
-
-func (n *node) insert(m *Map) *node { return n.replace(m.Start, m.End, leaf(m)) }
+// The kinds of object.
+const (
+	ObjectFile      = replay.ObjectFile      // a binary or library
+	ObjectKernel    = replay.ObjectKernel    // the kernel image
+	ObjectModule    = replay.ObjectModule    // a kernel module
+	ObjectKsymbol   = replay.ObjectKsymbol   // one function in the kernel, such as a BPF program; Name is the function's
+	ObjectGenerated = replay.ObjectGenerated // executable memory without a file; Name is that of its perf-PID.map
+	ObjectAnonymous = replay.ObjectAnonymous // other memory without a file
+)

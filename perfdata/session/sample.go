@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 
+	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/records"
 	"github.com/goperfdata/go-perfdata/records/arch"
 	"github.com/goperfdata/go-perfdata/records/spe"
@@ -16,7 +17,7 @@ type Sample struct {
 	// Period is how much of the event the sample stands for: the difference of its counter if the
 	// record has read values, else the PERIOD field, else the sample_period of the event.
 	Period uint64
-	Time   uint64 // in nanoseconds; 0 if it was not recorded
+	Time   uint64 // in nanoseconds; 0 if it was not recorded, or is the dummy time of an off-CPU sample
 	// PID, TID and CPU are -1 if they are not known.
 	PID, TID, CPU int32
 	// Comm is the name of the thread, or a colon and the TID if no record gave one.
@@ -60,12 +61,12 @@ func (f Frame) ObjectName() string {
 // IP returns the frame of the sampled instruction.
 func (s *Sample) IP() Frame {
 	f := Frame{Address: s.Record.IP, Mode: s.Record.Misc.Mode()}
-	f.find(s.Maps)
+	f.find(&s.Maps)
 	return f
 }
 
 // find leaves an address of unknown mode without a map, as perf does: it may be of any address space.
-func (f *Frame) find(maps Maps) {
+func (f *Frame) find(maps *Maps) {
 	if f.Mode != 0 {
 		f.Map = maps.Find(f.Mode, f.Address)
 	}
@@ -75,18 +76,27 @@ func (f *Frame) find(maps Maps) {
 // Without a callchain, that is the frame of [Sample.IP] alone.
 func (s *Sample) AppendStack(dst []Frame) []Frame {
 	start := len(dst)
-	f := Frame{Mode: cmp.Or(s.Record.Misc.Mode(), records.ModeUser)}
+	sampleMode := s.Record.Misc.Mode()
+
+	// A callchain without markers has the mode of the sample.
+	f := Frame{Mode: cmp.Or(sampleMode, records.ModeUser)}
 	for _, pc := range s.Callchain {
-		if context := records.Context(pc); context >= records.ContextMax {
-			f = Frame{Mode: context.Mode()}
+		if marker := records.Context(pc); marker >= records.ContextMax {
+			f = Frame{Mode: replay.FrameMode(sampleMode, marker)}
 			continue
 		}
-		if f.Address = pc; f.Map == nil || pc < f.Map.Start || pc >= f.Map.End {
-			f.find(s.Maps)
+
+		f.Address = pc
+		inPreviousMap := f.Map != nil && pc >= f.Map.Start && pc < f.Map.End
+		if !inPreviousMap {
+			f.find(&s.Maps)
 		}
 		dst = append(dst, f)
+
+		// Only the first address after a marker is that of an interrupted instruction.
 		f.Return = true
 	}
+
 	if len(dst) == start {
 		return append(dst, s.IP())
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
 	"github.com/goperfdata/go-perfdata/records/spe"
@@ -47,6 +48,7 @@ type trace struct {
 	current    map[int32]int32 // the thread on each CPU
 	useContext bool
 	record     spe.Record
+	raw        records.Sample // the Record of the current sample
 	failure    error
 }
 
@@ -72,7 +74,7 @@ func (t *trace) apply(rec *records.Record, body records.Body) {
 		if b.Misc&records.MiscSwitchOut != 0 {
 			t.switchTo(&b.SampleID, b.NextPrevPID, b.NextPrevTID)
 		} else if t.active {
-			t.s.machine.thread(b.NextPrevPID, b.NextPrevTID)
+			t.s.replay.Mention(b.NextPrevPID, b.NextPrevTID)
 			t.switchTo(&b.SampleID, b.SampleID.PID, b.SampleID.TID)
 		}
 	}
@@ -83,8 +85,8 @@ func (t *trace) switchTo(at *records.SampleID, pid, tid int32) {
 	if !t.active {
 		return
 	}
-	t.s.machine.thread(at.PID, at.TID)
-	t.s.machine.thread(pid, tid)
+	t.s.replay.Mention(at.PID, at.TID)
+	t.s.replay.Mention(pid, tid)
 	if !t.useContext {
 		t.current[at.CPU] = tid
 	}
@@ -93,7 +95,7 @@ func (t *trace) switchTo(at *records.SampleID, pid, tid int32) {
 func (t *trace) start(rec *records.Record, body *records.AuxtraceInfo) {
 	var info spe.Info
 	err := info.Decode(body)
-	t.event = slices.IndexFunc(t.s.events, func(e header.Event) bool { return e.Attr.Type == info.PMUType })
+	t.event = slices.IndexFunc(t.s.Events(), func(e header.Event) bool { return e.Attr.Type == info.PMUType })
 	if err == nil && t.event < 0 {
 		err = fmt.Errorf("%w: no event has the SPE unit's type %d", header.ErrCorrupt, info.PMUType)
 	}
@@ -102,7 +104,8 @@ func (t *trace) start(rec *records.Record, body *records.AuxtraceInfo) {
 		return
 	}
 	t.active = true
-	t.timed = slices.ContainsFunc(t.s.events, func(e header.Event) bool { return e.Attr.SampleType&header.SampleTime != 0 })
+	t.s.replay.ExpectLateSamples() // a trace without times is decoded at the end
+	t.timed = slices.ContainsFunc(t.s.Events(), func(e header.Event) bool { return e.Attr.SampleType&header.SampleTime != 0 })
 	if t.file != nil {
 		t.survey()
 	}
@@ -208,25 +211,25 @@ func (t *trace) makeSample(st *stream) {
 		tid = st.tid
 	}
 	// The process is known only if another record has tied this thread to it.
-	th := s.machine.thread(-1, tid)
-	s.raw = records.Sample{
-		Misc: records.ModeUser, Event: t.event, IP: r.PC, PID: th.pid, TID: tid, CPU: st.cpu, Period: 1,
+	th := s.replay.Mention(replay.Unknown, tid)
+	t.raw = records.Sample{
+		Misc: records.ModeUser, Event: t.event, IP: r.PC, PID: th.PID, TID: tid, CPU: st.cpu, Period: 1,
 		Addr: r.DataAddr, PhysAddr: r.PhysAddr, Weight: records.Weight(r.TotalLatency),
 	}
 	if r.DataAddr == 0 {
-		s.raw.Addr = r.Target
+		t.raw.Addr = r.Target
 	}
 	if int64(r.PC) < 0 {
-		s.raw.Misc = records.ModeKernel
+		t.raw.Misc = records.ModeKernel
 	}
 	if st.time != untimed {
-		s.raw.Time = st.time
+		t.raw.Time = st.time
 	}
-	s.sample = Sample{
-		Event: t.event, Period: 1, Time: s.raw.Time, PID: th.pid, TID: tid, CPU: st.cpu,
-		Comm: th.comm, Maps: s.machine.maps(th), Record: &s.raw, SPE: r,
+	*s.sample = Sample{
+		Event: t.event, Period: 1, Time: t.raw.Time, PID: th.PID, TID: tid, CPU: st.cpu,
+		Comm: th.Comm, Maps: th.Maps, Record: &t.raw, SPE: r,
 	}
-	s.sample.Leak = s.arch.Leaks(&s.events[t.event].Attr, &s.raw)
+	s.sample.Leak = s.Arch().Leaks(&s.Events()[t.event].Attr, &t.raw)
 }
 
 // err reports trace that may have held a sample and did not decode.

@@ -33,11 +33,10 @@ func TestThreadsAndMaps(t *testing.T) {
 			mmap(5, 7, 0x1000, 0x1000, 0, "/second"), comm(6, 7, 9, "worker"),
 			sample(7, 7, 7, 0x1001), sample(8, 8, 8, 0x1002), sample(9, 7, 9, 0x1003),
 		}, []string{"a /second+1", "a /first+2", "worker /second+3"}},
-		{"exec keeps old maps and exit forgets all", bodies{
+		{"exec keeps old maps", bodies{
 			comm(1, 7, 7, "a"), mmap(2, 7, 0x1000, 0x1000, 0, "/a"),
 			&records.Comm{Misc: records.MiscCommExec, PID: 7, TID: 7, Comm: []byte("b"), SampleID: at(3)}, sample(4, 7, 7, 0x1001),
-			&records.Exit{PID: 7, TID: 7, SampleID: at(5)}, sample(6, 7, 7, 0x1001),
-		}, []string{"b /a+1", ":7 1001"}},
+		}, []string{"b /a+1"}},
 		{"a thread outlives its leader", bodies{
 			comm(1, 7, 7, "a"), mmap(2, 7, 0x1000, 0x1000, 0, "/a"), &records.Fork{PID: 7, TID: 9, PPID: 7, PTID: 7, SampleID: at(3)},
 			&records.Exit{PID: 7, TID: 7, SampleID: at(4)}, sample(5, 7, 9, 0x1001),

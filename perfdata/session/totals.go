@@ -2,9 +2,7 @@ package session
 
 import (
 	"fmt"
-	"slices"
 
-	"github.com/goperfdata/go-perfdata/internal/counters"
 	"github.com/goperfdata/go-perfdata/records"
 )
 
@@ -55,32 +53,22 @@ type ReadTotal struct {
 // values. The slice is a copy. These are not the sums of [Sample.Period]: without READ records, all
 // are zero.
 func (s *Session) ReadTotals() []ReadTotal {
-	return append(slices.Clone(s.totals), make([]ReadTotal, len(s.events)-len(s.totals))...)
+	totals := make([]ReadTotal, len(s.Events()))
+	copy(totals, s.totals)
+	return totals
 }
 
-// addRead counts only the value of the record's own event, since each member of a group gets a record.
-func (s *Session) addRead(r *records.Read) {
-	own := r.SampleID.Event
-	if own < 0 || own >= len(s.events) {
+func (s *Session) addRead(read *records.Read) {
+	event, value, ok := s.replay.OwnReading(read)
+	if !ok {
 		return
 	}
-	for i, v := range r.Counts.Values {
-		if len(r.Counts.Values) > 1 && counters.Event(s.schema, s.events, own, i, v.ID) != own {
-			continue
-		}
-		if len(s.totals) <= own {
-			s.totals = s.ReadTotals()
-		}
-		t := &s.totals[own]
-		t.Value += s.value(counters.Reading{Value: v.Value, Enabled: r.Counts.TimeEnabled, Running: r.Counts.TimeRunning})
-		t.TimeEnabled += r.Counts.TimeEnabled
-		t.TimeRunning += r.Counts.TimeRunning
+	if event >= len(s.totals) {
+		s.totals = s.ReadTotals()
 	}
-}
 
-func (s *Session) value(r counters.Reading) uint64 {
-	if s.opts.Scale {
-		return r.Scaled()
-	}
-	return r.Value
+	total := &s.totals[event]
+	total.Value += value
+	total.TimeEnabled += read.Counts.TimeEnabled
+	total.TimeRunning += read.Counts.TimeRunning
 }

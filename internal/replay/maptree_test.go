@@ -1,4 +1,4 @@
-package session
+package replay
 
 import (
 	"math/rand/v2"
@@ -18,7 +18,7 @@ func TestTreapAgreesWithAnArray(t *testing.T) {
 		from := max(len(trees)-1-rng.IntN(3), 0)
 		tree, model := trees[from], models[from]
 		start := rng.Uint64N(size)
-		m := &Map{start, min(start+rng.Uint64N(40), size), rng.Uint64N(1000), new(Object)}
+		m := &Map{Start: start, End: min(start+rng.Uint64N(40), size), Offset: rng.Uint64N(1000), Object: new(Object)}
 		if rng.IntN(5) == 0 {
 			tree = tree.replace(m.Start, m.End, nil)
 			clear(model[m.Start:m.End])

@@ -42,14 +42,7 @@ func usagef(format, value string) error { return usageError{fmt.Errorf(format, v
 var errReported = errors.New("reported")
 
 func main() {
-	signal.Ignore(syscall.SIGPIPE)
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	go func() {
-		sig := <-signals
-		atomicfile.RemovePending()
-		os.Exit(128 + int(sig.(syscall.Signal)))
-	}()
+	handleSignals()
 
 	a := &app{stdout: bufio.NewWriterSize(os.Stdout, 256<<10)}
 	root := a.rootCommand()
@@ -63,6 +56,25 @@ func main() {
 		return err
 	})
 	os.Exit(a.exit(cmd, err))
+}
+
+// handleSignals makes a signal that ends the program remove unfinished output first.
+func handleSignals() {
+	// A closed pipe then shows as EPIPE, which exit takes for a quiet end.
+	signal.Ignore(syscall.SIGPIPE)
+
+	signals := make(chan os.Signal, 1)
+	for _, sig := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
+		// nohup ignores SIGHUP, and a shell ignores SIGINT for a job in the background.
+		if !signal.Ignored(sig) {
+			signal.Notify(signals, sig)
+		}
+	}
+	go func() {
+		sig := <-signals
+		atomicfile.RemovePending()
+		os.Exit(128 + int(sig.(syscall.Signal)))
+	}()
 }
 
 func (a *app) rootCommand() *cobra.Command {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -20,7 +21,8 @@ import (
 )
 
 // blocked starts perfdump on a recording whose listing is far larger than a pipe holds, and waits for its first output.
-func blocked(t *testing.T) (cmd *exec.Cmd, path string, stdout io.ReadCloser, stderr *bytes.Buffer) {
+// The words of launcher go before the command.
+func blocked(t *testing.T, launcher ...string) (cmd *exec.Cmd, path string, stdout io.ReadCloser, stderr *bytes.Buffer) {
 	path = filepath.Join(t.TempDir(), "large.data")
 	w, err := writer.Create(path, perfdata.Meta{Events: []header.Event{{Attr: header.Attr{SampleType: header.SampleIP}}}}, nil)
 	for i := 0; i < 100000 && err == nil; i++ {
@@ -29,7 +31,8 @@ func blocked(t *testing.T) (cmd *exec.Cmd, path string, stdout io.ReadCloser, st
 	if err != nil || w.Close() != nil {
 		t.Fatal(err)
 	}
-	cmd, stderr = exec.Command("perfdump", "records", path), new(bytes.Buffer)
+	words := slices.Concat(launcher, []string{"perfdump", "records", path})
+	cmd, stderr = exec.Command(words[0], words[1:]...), new(bytes.Buffer)
 	cmd.Stderr = stderr
 	if stdout, err = cmd.StdoutPipe(); err != nil || cmd.Start() != nil {
 		t.Fatal(err)
@@ -45,6 +48,31 @@ func TestAClosedPipeEndsItQuietly(t *testing.T) {
 	stdout.Close()
 	if err := cmd.Wait(); err != nil || stderr.Len() > 0 {
 		t.Errorf("%v: %s", err, stderr)
+	}
+}
+
+func TestAnIgnoredSignalStaysIgnored(t *testing.T) {
+	for name, sig := range map[string]syscall.Signal{"HUP": syscall.SIGHUP, "INT": syscall.SIGINT} {
+		cmd, _, stdout, stderr := blocked(t, "sh", "-c", `trap "" `+name+`; exec "$@"`, "sh")
+		if err := cmd.Process.Signal(sig); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := io.Copy(io.Discard, stdout); err != nil {
+			t.Fatal(err)
+		}
+		if err := cmd.Wait(); err != nil {
+			t.Errorf("SIG%s: %v: %s", name, err, stderr)
+		}
+	}
+}
+
+func TestASignalGivesTheExitStatusOfAShell(t *testing.T) {
+	cmd, _, _, _ := blocked(t)
+	if err := cmd.Process.Signal(syscall.SIGTERM); err != nil {
+		t.Fatal(err)
+	}
+	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != 143 {
+		t.Error(err)
 	}
 }
 

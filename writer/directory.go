@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -26,7 +27,7 @@ func createDirectory(path string, opts *Options) (*directory, error) {
 	if _, err := replaceableEntries(path); err != nil {
 		return nil, err
 	}
-	dir, err := atomicfile.CreateDir(path)
+	dir, err := atomicfile.CreateDir(path, opts.Perm)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +44,7 @@ func (d *directory) create(name string) (*os.File, error) {
 		return nil, fmt.Errorf("%s: the files of a directory recording must be written one after the other", name)
 	}
 	d.begun[name] = true
-	return os.OpenFile(filepath.Join(d.dir.Path, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, d.opts.Perm)
+	return d.dir.Create(name)
 }
 
 func (d *directory) closeCurrent() error {
@@ -104,17 +105,36 @@ func (d *directory) Commit() error {
 	return d.dir.Commit(replaced)
 }
 
-func (d *directory) copyTree(name string) error {
-	to := filepath.Join(d.dir.Path, name)
-	if err := os.CopyFS(to, os.DirFS(filepath.Join(d.opts.Like.Dir, name))); err != nil {
-		return err
-	}
-	return filepath.WalkDir(to, func(path string, e fs.DirEntry, err error) error {
-		if err != nil || !e.Type().IsRegular() {
+func (d *directory) copyTree(root string) error {
+	source := os.DirFS(d.opts.Like.Dir)
+	return fs.WalkDir(source, root, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
 			return err
 		}
-		return os.Chmod(path, d.opts.Perm)
+		return d.copyFile(source, name)
 	})
+}
+
+func (d *directory) copyFile(source fs.FS, name string) error {
+	info, err := fs.Stat(source, name)
+	if err != nil {
+		return err
+	}
+	if !info.Mode().IsRegular() {
+		return fmt.Errorf("%s: is not a regular file", filepath.Join(d.opts.Like.Dir, name))
+	}
+	from, err := source.Open(name)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+
+	to, err := d.create(name)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(to, from)
+	return errors.Join(err, to.Close())
 }
 
 func (d *directory) Abort() {

@@ -129,3 +129,16 @@ func TestFileThatAppearsDuringTheCopyIsKept(t *testing.T) {
 		t.Errorf("the folder was replaced: %v", err)
 	}
 }
+
+func TestDirectoryKeepsItsKcoreCopies(t *testing.T) {
+	from := t.TempDir()
+	want := readTree(testenv.Own(t, "6.12-threads.data")).with("kcore_dir/kallsyms", "host").with("kcore_dir__7/modules", "guest")
+	want.write(from)
+	out := filepath.Join(t.TempDir(), "out")
+	for range 2 { // the second copy replaces the first
+		must(0, must(startDirectoryCopy(t, from, out)).Close())
+		if !maps.Equal(readTree(out), want) {
+			t.Error("the copy differs")
+		}
+	}
+}

@@ -29,7 +29,9 @@ type Options struct {
 	// Features and metadata records are then written as they are given. So
 	// with the layout of a pipe, the caller must also pass on its first records.
 	Like *perfdata.Layout
-	// Perm is the mode of files that [Create] makes. 0 means 0600, as for perf.
+	// Perm is the mode, less the umask, of files that [Create] makes. 0 means
+	// 0600, as for perf. A file that is replaced keeps its owner and mode, but
+	// is closed to its group and to others unless Perm lets them read.
 	Perm fs.FileMode
 }
 
@@ -72,6 +74,7 @@ func (o *output) put(b []byte) error {
 
 // Create starts a recording at path. Nothing is there, and an old file stays
 // whole, until [Writer.Close] succeeds. So path may be the input itself.
+// Like cp, Create follows a symbolic link, and refuses one that leads nowhere.
 //
 // A device, a FIFO and an open descriptor such as /dev/stdout or /dev/fd/3 are
 // written as [New] writes a stream. A directory recording replaces only what is

@@ -65,22 +65,38 @@ func (a *app) output(path string, binary bool) (edit.Output, error) {
 	if descriptor, ok := atomicfile.FindDescriptor(path); ok {
 		return a.descriptorOutput(path, descriptor)
 	}
-	perm := fs.FileMode(0o644)
-	for _, in := range a.inputs {
-		info, err := os.Stat(in)
-		if err == nil && info.IsDir() {
-			info, err = os.Stat(filepath.Join(in, "data"))
-		}
-		if err != nil || in == "-" || !info.Mode().IsRegular() {
-			perm = 0
-		} else {
-			perm &= info.Mode().Perm()
-		}
+	return edit.Output{Path: path, Perm: a.outputPerm(path)}, nil
+}
+
+// outputPerm returns a mode that opens OUT to nobody who cannot read every input, or OUT as it is.
+func (a *app) outputPerm(path string) fs.FileMode {
+	var sources []fs.FileInfo
+	for _, input := range a.inputs {
+		sources = append(sources, filesOf(input)...)
 	}
-	if old, err := os.Stat(path); err == nil {
-		perm &= old.Mode().Perm()
+	if old, err := os.Stat(path); err == nil && old.Mode().IsRegular() {
+		sources = append(sources, old)
 	}
-	return edit.Output{Path: path, Perm: perm | 0o600}, nil
+	return atomicfile.PermFrom(path, sources)
+}
+
+// filesOf describes a file, or a directory and its entries. What has no known mode is nil.
+func filesOf(path string) []fs.FileInfo {
+	info, err := os.Stat(path)
+	if path == "-" || err != nil {
+		return []fs.FileInfo{nil}
+	}
+	if !info.IsDir() {
+		return []fs.FileInfo{info}
+	}
+
+	files := []fs.FileInfo{info}
+	entries, _ := os.ReadDir(path) // opening the recording reports it
+	for _, entry := range entries {
+		inside, _ := os.Stat(filepath.Join(path, entry.Name()))
+		files = append(files, inside)
+	}
+	return files
 }
 
 // descriptorOutput treats a path such as /dev/stdout or /dev/fd/3 as a stream.

@@ -5,6 +5,7 @@ package main
 import (
 	"bytes"
 	"errors"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -71,5 +72,30 @@ func TestCopyOfADirectoryLeavesAnUnrelatedFolder(t *testing.T) {
 	}
 	if _, err := os.Stat(filepath.Join(dir, "data", "notes.txt")); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestModeOfTheOutputFollowsCpAndTheInput(t *testing.T) {
+	const setup = `cp "$1" in; chmod 644 in; cp -R "$2" dir; chmod -R u+w,go+r dir; umask 022; `
+	for script, want := range map[string]fs.FileMode{
+		`perfdump copy in -o out`:                               0o644,
+		`umask 077; perfdump copy in -o out`:                    0o600,
+		`umask 077; perfdump disasm in -o out`:                  0o600,
+		`touch out; chmod 664 out; perfdump copy in -o out`:     0o664,
+		`touch out; chmod 600 in; perfdump copy in -o out`:      0o600,
+		`mv in out; chmod 640 out; perfdump copy out -o out`:    0o640,
+		`chmod 700 dir; perfdump copy dir --file -o out`:        0o600,
+		`chmod 600 dir/data.1; perfdump copy dir --file -o out`: 0o600,
+		`cat in | perfdump copy - -o out`:                       0o600,
+	} {
+		dir := t.TempDir()
+		runShell(t, dir, setup+script, testenv.Own(t, "6.1-small.data"), testenv.Own(t, "6.12-threads.data"))
+		info, err := os.Stat(filepath.Join(dir, "out"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if info.Mode() != want {
+			t.Errorf("%s: %v, want %v", script, info.Mode(), want)
+		}
 	}
 }

@@ -1,8 +1,14 @@
 // Package atomicfile makes files and directories that appear whole or not at all.
+//
+// Owners and modes follow cp: what is new gets its mode less the umask, and what
+// replaces something keeps that one's owner and mode. What replaces something
+// also reaches the disk first, since it may be the only copy.
 package atomicfile
 
 import (
+	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -26,47 +32,34 @@ func RemovePending() {
 	}
 }
 
-// A File is written under a temporary name until Commit.
-type File struct {
-	*os.File
-	target string // empty for a device, a FIFO or an open descriptor, which is written in place
+// discard removes a temporary path, if it is still pending.
+func discard(path string) {
+	if _, ok := pending.LoadAndDelete(path); ok {
+		_ = os.RemoveAll(path) // at worst a hidden file stays
+	}
 }
 
-// Create starts a file that will replace path, or the file that path links to.
-// A device, a FIFO and an open descriptor such as /dev/stdout are written in place.
-func Create(path string, perm fs.FileMode) (*File, error) {
-	if descriptor, ok := FindDescriptor(path); ok {
-		f, err := descriptor.Open()
-		if err != nil {
-			return nil, err
-		}
-		return &File{File: f}, nil
-	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		f, err := os.OpenFile(path, os.O_WRONLY, 0)
-		return &File{File: f}, err
-	}
-	path = resolve(path)
-	f, err := os.CreateTemp(filepath.Dir(path), tempPattern)
-	if err != nil {
-		return nil, about(path, err)
-	}
-	pending.Store(f.Name(), nil)
-	file := &File{f, path}
-	if err := f.Chmod(perm); err != nil {
-		file.Abort()
-		return nil, about(path, err)
-	}
-	return file, nil
+// tempBeside returns a hidden, unused name in the directory of path.
+func tempBeside(path string) string {
+	return filepath.Join(filepath.Dir(path), ".perfdata-"+rand.Text()+".tmp")
 }
 
-const tempPattern = ".perfdata-*.tmp"
-
+// resolve returns path without links, if it exists.
 func resolve(path string) string {
 	if real, err := filepath.EvalSymlinks(path); err == nil {
 		return real
 	}
 	return filepath.Clean(path)
+}
+
+// findTarget returns the path that an output at path will have. Like cp, it
+// refuses a link to nothing, which someone else may have planted.
+func findTarget(path string) (string, error) {
+	target := resolve(path)
+	if info, err := os.Lstat(target); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		return "", fmt.Errorf("%s: will not write through a dangling symbolic link", path)
+	}
+	return target, nil
 }
 
 // about makes an error name the path that the user gave, not the temporary one.
@@ -77,32 +70,5 @@ func about(path string, err error) error {
 	return err
 }
 
-// Write implements io.Writer.
-func (f *File) Write(b []byte) (int, error) {
-	n, err := f.File.Write(b)
-	return n, about(f.target, err)
-}
-
-// Seekable reports whether WriteAt works.
-func (f *File) Seekable() bool { return f.target != "" }
-
-// Commit closes the file and gives it its name.
-func (f *File) Commit() error {
-	defer f.Abort()
-	if err := f.Close(); err != nil || f.target == "" {
-		return about(f.target, err)
-	}
-	return os.Rename(f.Name(), f.target)
-}
-
-// Abort removes the file, unless it was committed.
-func (f *File) Abort() {
-	_ = f.Close() // the content no longer matters
-	discard(f.Name())
-}
-
-func discard(path string) {
-	if _, ok := pending.LoadAndDelete(path); ok {
-		_ = os.RemoveAll(path) // at worst a hidden file stays
-	}
-}
+// flushToDisk is a variable so that a test can see when it is called.
+var flushToDisk = (*os.File).Sync

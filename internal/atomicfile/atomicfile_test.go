@@ -39,7 +39,7 @@ func wantTree(t *testing.T, dir, want string) {
 func TestFileReplacesWhatALinkNamesOnlyOnCommit(t *testing.T) {
 	dir := t.TempDir()
 	target, link := filepath.Join(dir, "target"), filepath.Join(dir, "link")
-	check(t, os.WriteFile(target, []byte("old"), 0o666), os.Symlink("target", link))
+	check(t, os.WriteFile(target, []byte("old"), 0o666), os.Chmod(target, 0o644), os.Symlink("target", link))
 	start := func() *File {
 		f, err := Create(link, 0o640)
 		check(t, err)
@@ -78,9 +78,12 @@ func TestDirReplacesTheOldOneOnlyOnCommit(t *testing.T) {
 	path := filepath.Join(dir, "d")
 	check(t, os.Mkdir(path, 0o700), os.WriteFile(filepath.Join(path, "a"), []byte("old"), 0o600))
 	start := func() *Dir {
-		d, err := CreateDir(path + "/")
+		d, err := CreateDir(path+"/", 0o600)
 		check(t, err)
-		check(t, os.WriteFile(filepath.Join(d.Path, "b"), []byte("new"), 0o600))
+		f, err := d.Create("b")
+		check(t, err)
+		_, err = f.WriteString("new")
+		check(t, err, f.Close())
 		return d
 	}
 	start().Abort()
@@ -93,7 +96,7 @@ func TestDirRemovesOnlyTheListedFiles(t *testing.T) {
 	dir := t.TempDir()
 	path := filepath.Join(dir, "d")
 	check(t, os.Mkdir(path, 0o700), os.WriteFile(filepath.Join(path, "late"), []byte("keep"), 0o600))
-	d, err := CreateDir(path)
+	d, err := CreateDir(path, 0o600)
 	check(t, err)
 
 	err = d.Commit(nil)

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 )
 
 // A Dir is filled under a temporary name until Commit.
@@ -13,27 +14,40 @@ import (
 // It is made inside a hidden work directory beside its target. Commit moves
 // what is at the target into the work directory, and the new directory out of it.
 type Dir struct {
-	// Path is where to put its files.
-	Path   string
+	path   string // where it is until Commit
 	work   string
 	target string
+	perm   fs.FileMode // of its files
 }
 
-// CreateDir starts a directory that will take the place of path.
-func CreateDir(path string) (*Dir, error) {
-	path = resolve(path)
-	work, err := os.MkdirTemp(filepath.Dir(path), tempPattern)
+// CreateDir starts a directory that will take the place of path. Its files get the mode perm.
+func CreateDir(path string, perm fs.FileMode) (*Dir, error) {
+	target, err := findTarget(path)
 	if err != nil {
-		return nil, about(path, err)
+		return nil, err
+	}
+	work := tempBeside(target)
+	if err := os.Mkdir(work, privateDir); err != nil {
+		return nil, about(target, err)
 	}
 	pending.Store(work, nil)
 
-	d := &Dir{Path: filepath.Join(work, "new"), work: work, target: path}
-	if err := os.Mkdir(d.Path, 0o700); err != nil {
+	d := &Dir{path: filepath.Join(work, "new"), work: work, target: target, perm: perm}
+	if err := os.Mkdir(d.path, privateDir); err != nil {
 		d.Abort()
 		return nil, err
 	}
 	return d, nil
+}
+
+// Create makes a file in the directory, and the directories that lead to it.
+// The caller closes it before Commit.
+func (d *Dir) Create(name string) (*os.File, error) {
+	path := filepath.Join(d.path, name)
+	if err := os.MkdirAll(filepath.Dir(path), privateDir); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, d.perm)
 }
 
 // Commit gives the directory its name. The caller has checked that what has
@@ -43,13 +57,19 @@ func CreateDir(path string) (*Dir, error) {
 // No other entry is ever removed. If there is one, the error says where it is.
 func (d *Dir) Commit(replaced []string) error {
 	defer d.Abort()
+	if old, err := os.Stat(d.target); err == nil {
+		if err := d.prepareToReplace(old); err != nil {
+			return err
+		}
+	}
+
 	swapping.Lock()
 	defer swapping.Unlock()
 
 	old := filepath.Join(d.work, "old")
 	err := os.Rename(d.target, old)
 	if errors.Is(err, fs.ErrNotExist) {
-		return os.Rename(d.Path, d.target)
+		return os.Rename(d.path, d.target)
 	}
 	if err != nil {
 		return err
@@ -57,13 +77,48 @@ func (d *Dir) Commit(replaced []string) error {
 
 	// The work directory holds the user's files, so Abort must leave it alone.
 	pending.Delete(d.work)
-	if err := os.Rename(d.Path, d.target); err != nil {
+	if err := os.Rename(d.path, d.target); err != nil {
 		return errors.Join(err, d.restore(old))
 	}
 	if err := removeListed(old, replaced); err != nil {
 		return fmt.Errorf("%s is written, but some of what it replaces is left in %s: %w", d.target, old, err)
 	}
 	return os.Remove(d.work)
+}
+
+// prepareToReplace readies each entry to take the place of old, which is at the target.
+func (d *Dir) prepareToReplace(old fs.FileInfo) error {
+	if runtime.GOOS == "windows" {
+		return nil // it has no such modes, and flushes only what is open for writing
+	}
+	return fs.WalkDir(os.DirFS(d.path), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		return d.prepareEntry(name, entry.IsDir(), old)
+	})
+}
+
+// prepareEntry gives an entry the owner and mode of its namesake, or else the
+// owner of old, and flushes it to disk.
+func (d *Dir) prepareEntry(name string, isDir bool, old fs.FileInfo) error {
+	f, err := os.Open(filepath.Join(d.path, name))
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+
+	limit := d.perm
+	if isDir {
+		limit = fs.ModePerm // the modes of the files guard their content
+	}
+	namesake, err := os.Stat(filepath.Join(d.target, name))
+	if err != nil || namesake.IsDir() != isDir {
+		inheritOwner(f, old)
+	} else if err := inherit(f, namesake, limit); err != nil {
+		return err
+	}
+	return flushToDisk(f)
 }
 
 // restore puts back what was at the target.

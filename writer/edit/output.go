@@ -1,7 +1,6 @@
 package edit
 
 import (
-	"cmp"
 	"io"
 	"io/fs"
 
@@ -13,7 +12,9 @@ import (
 type Output struct {
 	// Path is replaced once the operation has succeeded. It may be an input.
 	Path string
-	Perm fs.FileMode // for Path; 0 means 0600
+	// Perm says who may read Path, as [writer.Options.Perm] does. 0 means
+	// 0600, which is no more readable than any input.
+	Perm fs.FileMode
 	// Writer is used instead of Path if it is not nil.
 	Writer io.Writer
 }
@@ -23,7 +24,11 @@ func (o Output) Create(meta perfdata.Meta, opts *writer.Options) (*writer.Writer
 	if o.Writer != nil {
 		return writer.New(o.Writer, meta, opts)
 	}
-	own := *cmp.Or(opts, &writer.Options{})
+
+	var own writer.Options
+	if opts != nil {
+		own = *opts
+	}
 	own.Perm = o.Perm
 	return writer.Create(o.Path, meta, &own)
 }

@@ -173,6 +173,11 @@ func (a *assembler) record(c *wire.Codec, line []byte) (err error) {
 	if err != nil {
 		return err
 	}
+	if places := valuesWithoutID(c); len(places) > 0 {
+		if err := fillReadIDs(&a.rec, a.meta.Events, places); err != nil {
+			return err
+		}
+	}
 	return a.w.Copy(&a.rec)
 }
 

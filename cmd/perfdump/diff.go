@@ -3,35 +3,21 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"strings"
-
-	"github.com/goperfdata/go-perfdata/internal/text"
 
 	"github.com/spf13/cobra"
 
+	"github.com/goperfdata/go-perfdata/internal/text"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/writer/edit"
 )
 
-// A diffResult is what diff prints.
-type diffResult struct {
-	Equal       bool              `json:"equal"`
-	Differences []edit.Difference `json:"differences"`
-}
-
 func (a *app) diffCommand() *cobra.Command {
+	const summary = "Name the fields in which two recordings differ, whatever their containers"
+
 	var limit int
-	cmd := a.command("diff A B", "Name the fields in which two recordings differ, whatever their containers", "perfdump diff a.data b.data", func(args []string) error {
+	cmd := a.command("diff A B", summary, "perfdump diff a.data b.data", func(args []string) error {
 		return a.withFiles(args, func(files []*perfdata.File) error {
-			found, err := edit.Diff(files[0], files[1], limit)
-			result := diffResult{len(found) == 0 && err == nil, found}
-			if err = cmp.Or(show(a, result, result.text), err); limit > 0 && len(found) == limit {
-				a.say("there may be more differences; --limit 0 shows all")
-			}
-			if err == nil && !result.Equal {
-				return errReported
-			}
-			return err
+			return a.diff(files[0], files[1], limit)
 		})
 	})
 	cmd.Args = cobra.ExactArgs(2)
@@ -39,11 +25,47 @@ func (a *app) diffCommand() *cobra.Command {
 	return cmd
 }
 
-func (r diffResult) text() string {
-	var b []byte
-	for _, d := range r.Differences {
-		line := fmt.Sprintf("%s: %s != %s", strings.TrimSuffix(d.Where+": "+d.Field, ": "), cmp.Or(d.A, "(none)"), cmp.Or(d.B, "(none)"))
-		b = append(text.Escape(b, line), '\n')
+// diff prints the differences that were found before it reports any damage.
+func (a *app) diff(first, second *perfdata.File, limit int) error {
+	found, readErr := edit.Diff(first, second, limit)
+	result := diffResult{
+		Equal:       len(found) == 0 && readErr == nil,
+		Differences: found,
 	}
-	return string(b)
+	if err := show(a, result, result.text); err != nil {
+		return err
+	}
+	if limit > 0 && len(found) == limit {
+		a.say("there may be more differences; --limit 0 shows all")
+	}
+
+	if readErr != nil {
+		return readErr
+	}
+	if !result.Equal {
+		return errReported
+	}
+	return nil
+}
+
+// A diffResult is what diff prints.
+type diffResult struct {
+	Equal       bool              `json:"equal"`
+	Differences []edit.Difference `json:"differences"`
+}
+
+func (r diffResult) text() string {
+	const absent = "(none)"
+
+	var lines []byte
+	for _, d := range r.Differences {
+		subject := d.Where
+		if d.Field != "" {
+			subject += ": " + d.Field
+		}
+		line := fmt.Sprintf("%s: %s != %s", subject, cmp.Or(d.A, absent), cmp.Or(d.B, absent))
+		lines = text.Escape(lines, line)
+		lines = append(lines, '\n')
+	}
+	return string(lines)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/goperfdata/go-perfdata/perfdata"
@@ -20,87 +19,102 @@ import (
 // do with each other. The output is a file unless opts asks for a pipe, and is
 // compressed only on request.
 func Merge(files []*perfdata.File, out Output, opts *Options) (*Report, error) {
-	if len(files) == 0 {
-		return nil, errors.New("nothing to merge")
+	inputs, err := surveyInputs(files)
+	if err != nil {
+		return nil, err
 	}
-	inputs := make([]*input, len(files))
-	for i, f := range files {
-		var err error
-		if inputs[i], err = examine(f); err != nil {
-			return nil, err
-		}
-		for _, earlier := range inputs[:i] {
-			if why := earlier.conflict(inputs[i]); why != "" {
-				return nil, fmt.Errorf("cannot merge %s and %s: %s", earlier.name, inputs[i].name, why)
-			}
-		}
-	}
+
 	j := newJob(opts)
-	j.file, j.pipe = files[0], j.opts.Mode == PipeMode
-	if err := j.uniteMeta(inputs); err != nil {
+	j.file = files[0]
+	j.pipe = j.opts.Mode == PipeMode
+	m := &merger{job: j, inputs: inputs, seen: map[records.Type]bool{}}
+	if err := m.uniteMeta(); err != nil {
 		return nil, err
 	}
 	j.swap()
 	j.changeMode(&perfdata.Layout{})
+
 	w, err := out.Create(j.meta, &writer.Options{Pipe: j.pipe, Zstd: j.opts.Zstd})
 	if err != nil {
 		return nil, err
 	}
 	defer w.Abort()
-	if err := j.interleave(inputs, w); err != nil {
+	if err := m.interleave(w); err != nil {
 		return nil, err
 	}
 	return j.finish(w)
 }
 
-func (j *job) interleave(inputs []*input, w *writer.Writer) error {
-	var live []*input
-	for _, in := range inputs {
-		in.reader = in.file.Records(perfdata.TimeOrder)
+// surveyInputs reads each file once, and fails unless all of them can share an output.
+func surveyInputs(files []*perfdata.File) ([]*mergeInput, error) {
+	if len(files) == 0 {
+		return nil, errors.New("nothing to merge")
+	}
+
+	var inputs []*mergeInput
+	for _, f := range files {
+		in, err := newMergeInput(f)
+		if err != nil {
+			return nil, err
+		}
+		for _, earlier := range inputs {
+			if why := mergeConflict(earlier, in); why != "" {
+				return nil, fmt.Errorf("cannot merge %s and %s: %s", earlier.name, in.name, why)
+			}
+		}
+		inputs = append(inputs, in)
+	}
+	return inputs, nil
+}
+
+// A merger unites the metadata of its inputs, and then rewrites their records for the united events.
+type merger struct {
+	*job
+	inputs []*mergeInput
+
+	addsIdentifier bool                  // samples get an IDENTIFIER that they lacked
+	seen           map[records.Type]bool // of the types that the output has only one record of
+
+	schema  *records.Schema // of the output
+	decoder records.Decoder
+	out     encoder
+}
+
+// interleave reads all inputs side by side, each in time order, and always writes the earliest
+// of their current records. Inputs are few, so it looks at each of them instead of keeping a heap.
+func (m *merger) interleave(w *writer.Writer) error {
+	m.schema = w.Schema()
+	next := link([]stage{m.markRounds()}, m.writeTo(w))[0]
+
+	var unfinished []*mergeInput
+	for _, in := range m.inputs {
+		in.open()
 		defer in.reader.Close()
-		if in.time = max(in.first, 1) - 1; in.advance() {
-			live = append(live, in)
+		if in.advance() {
+			unfinished = append(unfinished, in)
 		}
 	}
-	m := merger{job: j, schema: w.Schema(), rounds: j.markRounds(), seen: map[records.Type]bool{}}
-	for sink := j.writeTo(w); len(live) > 0; j.report.In++ {
-		in := slices.MinFunc(live, func(a, b *input) int { return cmp.Compare(a.time, b.time) })
-		if err := m.record(in, in.reader.Record(), sink); err != nil {
+
+	for len(unfinished) > 0 {
+		in := slices.MinFunc(unfinished, func(a, b *mergeInput) int { return cmp.Compare(a.time, b.time) })
+		m.report.In++
+		if err := m.record(in, in.reader.Record(), next); err != nil {
 			return err
 		}
 		if !in.advance() {
-			live = slices.DeleteFunc(live, func(other *input) bool { return other == in })
+			unfinished = slices.DeleteFunc(unfinished, func(other *mergeInput) bool { return other == in })
 		}
 	}
+
 	var errs []error
-	for _, in := range inputs {
+	for _, in := range m.inputs {
 		errs = append(errs, in.reader.Err())
 	}
 	return errors.Join(errs...)
 }
 
-// advance moves to the next record. One without a time stays next to the one before it.
-func (in *input) advance() bool {
-	if !in.reader.Next() {
-		return false
-	}
-	if t, _ := in.reader.Record().Time(); t != 0 && t != math.MaxUint64 {
-		in.time = t
-	}
-	return true
-}
-
-// A merger rewrites the records of the inputs for the united events.
-type merger struct {
-	*job
-	schema  *records.Schema
-	rounds  stage
-	seen    map[records.Type]bool
-	decoder records.Decoder
-	out     encoder
-}
-
-func (m *merger) record(in *input, rec *records.Record, next emit) error {
+// record passes on a record of an input in the layout of the output.
+func (m *merger) record(in *mergeInput, rec *records.Record, next emit) error {
 	body, err := m.decoder.Decode(rec)
 	if err != nil {
 		return err
@@ -108,75 +122,39 @@ func (m *merger) record(in *input, rec *records.Record, next emit) error {
 	if declaresMeta(body) {
 		return m.fold()
 	}
+
 	switch b := body.(type) {
 	case *records.Sample:
-		b.Event, b.ID, b.StreamID = in.events[b.Event], in.id(b.ID), in.id(b.StreamID)
-		if b.ID == 0 {
-			b.ID = in.firstID[b.Event]
-		}
-		in.renumber(&b.Read)
-		// The largest samples have no room for the id that tells events apart.
-		if stack := &b.StackUser; len(rec.Bytes)+8 > records.MaxSize && stack.Size >= 16 && m.widened {
-			stack.Size -= 8
-			stack.Data = stack.Data[:min(uint64(len(stack.Data)), stack.Size)]
-			m.tally("stack copies that were shortened by 8 bytes")
-		}
+		in.rewriteSample(b)
+		m.makeRoomForIdentifier(b, len(rec.Bytes))
 	case *records.FinishedRound:
-		return m.drop(rec)
+		return m.drop(rec) // the output has rounds of its own
 	case *records.FinishedInit, *records.ThreadMap, *records.CPUMap, *records.TimeConv:
-		if m.seen[rec.Type()] { // perf expects one of each
-			return m.drop(rec)
+		if m.seen[rec.Type()] {
+			return m.drop(rec) // perf expects one of each
 		}
 		m.seen[rec.Type()] = true
 	default:
-		in.rewrite(body)
+		in.rewriteTrailer(body)
+		in.rewriteBody(body)
 	}
-	from := records.Record{Schema: m.schema, Pos: rec.Pos}
-	return m.out.emit(&from, body, func(rec *records.Record) error { return m.rounds.record(rec, next) })
+
+	inOutput := records.Record{Schema: m.schema, Pos: rec.Pos}
+	return m.out.emit(&inOutput, body, next)
 }
 
-func (in *input) id(old uint64) uint64 {
-	if id, ok := in.ids[old]; ok {
-		return id
-	}
-	return old
-}
+// makeRoomForIdentifier shortens the stack copy of a sample that is too large to take the id that tells events apart.
+func (m *merger) makeRoomForIdentifier(sample *records.Sample, recordSize int) {
+	const idSize = 8
 
-func (in *input) renumber(c *records.Counts) {
-	for i := range c.Values {
-		c.Values[i].ID = in.id(c.Values[i].ID)
+	stack := &sample.StackUser
+	fits := !m.addsIdentifier || recordSize+idSize <= records.MaxSize
+	if fits || stack.Size < 2*idSize {
+		return
 	}
-}
-
-func (in *input) rewrite(body records.Body) {
-	if t := fieldOf[records.SampleID](body, "SampleID"); t != nil {
-		t.Event, t.ID, t.StreamID = in.events[t.Event], in.id(t.ID), in.id(t.StreamID)
-		if !in.taken[t.ID] {
-			t.ID = 0
-		}
-		// What perf synthesized describes the start of this recording, not of the merged one.
-		if t.Time == 0 {
-			t.Time = in.time
-		}
+	stack.Size -= idSize
+	if uint64(len(stack.Data)) > stack.Size {
+		stack.Data = stack.Data[:stack.Size]
 	}
-	switch b := body.(type) {
-	case *records.Mmap2:
-		if id, ok := in.ownBuildIDs[string(b.Filename)]; ok && len(b.BuildID) == 0 {
-			b.BuildID = id
-		}
-	case *records.Read:
-		in.renumber(&b.Counts)
-	case *records.Lost:
-		b.ID = in.id(b.ID)
-	case *records.Throttle:
-		b.ID, b.StreamID = in.id(b.ID), in.id(b.StreamID)
-	case *records.Unthrottle:
-		b.ID, b.StreamID = in.id(b.ID), in.id(b.StreamID)
-	case *records.EventUpdate:
-		b.ID = in.id(b.ID)
-	case *records.IDIndex:
-		for i := range b.Entries {
-			b.Entries[i].ID = in.id(b.Entries[i].ID)
-		}
-	}
+	m.tally("stack copies that were shortened by 8 bytes")
 }

@@ -2,122 +2,218 @@ package edit
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
-	"maps"
 	"math"
-	"slices"
 
-	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
 )
 
-// An input is one recording of a merge.
-type input struct {
+// A mergeInput is one recording of a merge. Its fields are filled in three steps: a survey
+// reads the recording, uniting the metadata says how its events and ids are to change, and
+// then its records are read again and rewritten.
+type mergeInput struct {
 	file *perfdata.File
-	name string
-	meta perfdata.Meta
 
-	first, last uint64           // times
-	comms       map[int32]string // the last name of each process
-	kernelStart uint64
-	kernelID    []byte
-	trace, stat bool
+	// From the survey:
+	name                string
+	meta                perfdata.Meta
+	firstTime, lastTime uint64
+	processNames        map[int32]string // the last name of each process
+	kernelStart         uint64
+	kernelBuildID       []byte
+	hasTrace, isStat    bool
 
-	events      []int             // the united event of each of its own
-	firstID     map[int]uint64    // by united event
-	ids         map[uint64]uint64 // those that are renumbered
-	taken       map[uint64]bool   // its ids in the output
-	ownBuildIDs map[string][]byte // of files that another input has another build of
+	// From uniting the metadata:
+	unitedEvents []int             // for each of its events, the index in the output
+	defaultIDs   map[int]uint64    // by united event, for its samples that have no id
+	newIDs       map[uint64]uint64 // for those that are renumbered
+	outputIDs    map[uint64]bool   // all that it has in the output
+	ownBuildIDs  map[string][]byte // of files that an earlier input has another build of
 
+	// While the records are merged:
 	reader *perfdata.Reader
 	time   uint64 // of the reader's record
 }
 
-// examine reads a recording once, for what tells its machine and boot.
-func examine(f *perfdata.File) (*input, error) {
-	in := &input{file: f, name: "a recording", comms: map[int32]string{}, first: math.MaxUint64}
-	r := f.Records(perfdata.FileOrder)
-	defer r.Close()
-	var d records.Decoder
-	for rec := r.Record(); r.Next(); {
-		in.name = cmp.Or(rec.Pos.File, in.name)
-		if t, _ := rec.Time(); t != 0 && t != math.MaxUint64 {
-			in.first, in.last = min(in.first, t), max(in.last, t)
+// newMergeInput reads a recording once, for what tells its machine and boot.
+func newMergeInput(f *perfdata.File) (*mergeInput, error) {
+	in := &mergeInput{
+		file:         f,
+		name:         "a recording",
+		processNames: map[int32]string{},
+		defaultIDs:   map[int]uint64{},
+		newIDs:       map[uint64]uint64{},
+		outputIDs:    map[uint64]bool{},
+		ownBuildIDs:  map[string][]byte{},
+	}
+
+	reader := f.Records(perfdata.FileOrder)
+	defer reader.Close()
+	var decoder records.Decoder
+	for reader.Next() {
+		rec := reader.Record()
+		if rec.Pos.File != "" {
+			in.name = rec.Pos.File
 		}
-		if rec.Type() == records.TypeSample {
-			continue
-		}
-		body, _ := d.Decode(rec) // it fails again when it is merged
-		switch b := body.(type) {
-		case *records.Comm:
-			if b.PID == b.TID && b.PID > 0 {
-				in.comms[b.PID] = string(b.Comm)
-			}
-		case *records.Mmap:
-			in.kernelMap(b.Filename, b.Pgoff, nil)
-		case *records.Mmap2:
-			in.kernelMap(b.Filename, b.Pgoff, b.BuildID)
-		case *records.AuxtraceInfo:
-			in.trace = true
-		case *records.StatConfig:
-			in.stat = true
+		in.surveyTime(rec)
+		if rec.Type() != records.TypeSample {
+			body, _ := decoder.Decode(rec) // it fails again when it is merged
+			in.surveyBody(body)
 		}
 	}
-	in.first, in.meta = min(in.first, in.last), r.Meta()
-	for _, e := range in.meta.Features.BuildIDs() {
-		in.kernelMap([]byte(e.Filename), 0, e.BuildID)
+	if err := reader.Err(); err != nil {
+		return nil, err
 	}
-	if len(in.meta.Events) == 0 && r.Err() == nil {
+
+	in.meta = reader.Meta()
+	if len(in.meta.Events) == 0 {
 		return nil, fmt.Errorf("cannot merge %s: it has no events", in.name)
 	}
-	return in, r.Err()
+	for _, entry := range in.meta.Features.BuildIDs() {
+		in.surveyKernel([]byte(entry.Filename), 0, entry.BuildID)
+	}
+	return in, nil
 }
 
-func (in *input) kernelMap(name []byte, start uint64, id []byte) {
-	if isImage(name) {
-		if in.kernelStart = cmp.Or(in.kernelStart, start); len(id) > 0 {
-			in.kernelID = bytes.Clone(bytes.TrimRight(id, "\x00"))
+// timeOf returns the time of a record, and whether it has one.
+func timeOf(rec *records.Record) (uint64, bool) {
+	when, _ := rec.Time()
+	return when, when != 0 && when != math.MaxUint64
+}
+
+func (in *mergeInput) surveyTime(rec *records.Record) {
+	when, ok := timeOf(rec)
+	if !ok {
+		return
+	}
+	if in.firstTime == 0 || when < in.firstTime {
+		in.firstTime = when
+	}
+	in.lastTime = max(in.lastTime, when)
+}
+
+func (in *mergeInput) surveyBody(body records.Body) {
+	switch b := body.(type) {
+	case *records.Comm:
+		if b.PID == b.TID && b.PID > 0 {
+			in.processNames[b.PID] = string(b.Comm)
 		}
+	case *records.Mmap:
+		in.surveyKernel(b.Filename, b.Pgoff, nil)
+	case *records.Mmap2:
+		in.surveyKernel(b.Filename, b.Pgoff, b.BuildID)
+	case *records.AuxtraceInfo:
+		in.hasTrace = true
+	case *records.StatConfig:
+		in.isStat = true
 	}
 }
 
-// conflict says why two recordings cannot share a file, or returns "".
-func (in *input) conflict(other *input) string {
-	a, b := in.meta.Features, other.meta.Features
-	var clockA, clockB features.ClockData
-	var cpuA, cpuB features.CPUDesc
-	_, _, _, _ = a.Get(&clockA), b.Get(&clockB), a.Get(&cpuA), b.Get(&cpuB) // each may be missing
-	for _, fact := range [][3]string{
-		{"host names", a.Hostname(), b.Hostname()},
-		{"architectures", a.Arch(), b.Arch()},
-		{"CPUs", cpuA.Desc, cpuB.Desc},
-		{"kernel releases", a.OSRelease(), b.OSRelease()},
-		{"kernel build ids", fmt.Sprintf("%x", in.kernelID), fmt.Sprintf("%x", other.kernelID)},
-	} {
-		if fact[1] != "" && fact[2] != "" && fact[1] != fact[2] {
-			return fmt.Sprintf("they are from different machines or kernels, with the %s %q and %q", fact[0], fact[1], fact[2])
+// surveyKernel notes the address and the build id of a file, if it is the kernel's image.
+func (in *mergeInput) surveyKernel(name []byte, start uint64, buildID []byte) {
+	if !isImage(name) {
+		return
+	}
+	if in.kernelStart == 0 {
+		in.kernelStart = start
+	}
+	if len(buildID) > 0 {
+		in.kernelBuildID = bytes.Clone(unpadBuildID(buildID))
+	}
+}
+
+// startTime is the time of the records that perf synthesized: just before the first that has a time.
+func (in *mergeInput) startTime() uint64 {
+	if in.firstTime == 0 {
+		return 0
+	}
+	return in.firstTime - 1
+}
+
+// open starts to read the records in time order. The caller closes the reader.
+func (in *mergeInput) open() {
+	in.reader = in.file.Records(perfdata.TimeOrder)
+	in.time = in.startTime()
+}
+
+// advance moves to the next record. One without a time stays next to the one before it.
+func (in *mergeInput) advance() bool {
+	if !in.reader.Next() {
+		return false
+	}
+	if when, ok := timeOf(in.reader.Record()); ok {
+		in.time = when
+	}
+	return true
+}
+
+// outputID returns what one of the input's ids is in the output.
+func (in *mergeInput) outputID(id uint64) uint64 {
+	if renumbered, ok := in.newIDs[id]; ok {
+		return renumbered
+	}
+	return id
+}
+
+func (in *mergeInput) rewriteSample(sample *records.Sample) {
+	sample.Event = in.unitedEvents[sample.Event]
+	sample.ID = in.outputID(sample.ID)
+	if sample.ID == 0 {
+		sample.ID = in.defaultIDs[sample.Event]
+	}
+	sample.StreamID = in.outputID(sample.StreamID)
+	in.rewriteCounts(&sample.Read)
+}
+
+func (in *mergeInput) rewriteCounts(counts *records.Counts) {
+	for i := range counts.Values {
+		counts.Values[i].ID = in.outputID(counts.Values[i].ID)
+	}
+}
+
+// rewriteTrailer rewrites the sample id that ends a kernel record.
+func (in *mergeInput) rewriteTrailer(body records.Body) {
+	trailer := fieldOf[records.SampleID](body, "SampleID")
+	if trailer == nil {
+		return
+	}
+
+	trailer.Event = in.unitedEvents[trailer.Event]
+	trailer.StreamID = in.outputID(trailer.StreamID)
+	trailer.ID = in.outputID(trailer.ID)
+	if !in.outputIDs[trailer.ID] {
+		trailer.ID = 0 // the encoder picks one of the event's
+	}
+
+	// What perf synthesized describes the start of this recording, not of the merged one.
+	if trailer.Time == 0 {
+		trailer.Time = in.time
+	}
+}
+
+// rewriteBody rewrites the ids in any record but a sample.
+func (in *mergeInput) rewriteBody(body records.Body) {
+	switch b := body.(type) {
+	case *records.Mmap2:
+		if id, ok := in.ownBuildIDs[string(b.Filename)]; ok && len(b.BuildID) == 0 {
+			b.BuildID = id
+		}
+	case *records.Read:
+		in.rewriteCounts(&b.Counts)
+	case *records.Lost:
+		b.ID = in.outputID(b.ID)
+	case *records.Throttle:
+		b.ID = in.outputID(b.ID)
+		b.StreamID = in.outputID(b.StreamID)
+	case *records.Unthrottle:
+		b.ID = in.outputID(b.ID)
+		b.StreamID = in.outputID(b.StreamID)
+	case *records.EventUpdate:
+		b.ID = in.outputID(b.ID)
+	case *records.IDIndex:
+		for i := range b.Entries {
+			b.Entries[i].ID = in.outputID(b.Entries[i].ID)
 		}
 	}
-	const drift = 60e9 // more than clocks are adjusted by, and less than a reboot takes
-	skew := int64(clockA.WallNS-clockA.ClockNS) - int64(clockB.WallNS-clockB.ClockNS)
-	switch {
-	case in.kernelStart != 0 && other.kernelStart != 0 && in.kernelStart != other.kernelStart:
-		return fmt.Sprintf("they are from different boots, with the kernel at %#x and at %#x", in.kernelStart, other.kernelStart)
-	case clockA.Version != 0 && clockB.Version != 0 && max(skew, -skew) > drift:
-		return "they are from different boots or clocks, which started at different times of day"
-	case in.stat || other.stat:
-		return "perf stat's counts cannot be merged"
-	case in.trace && other.trace:
-		return "both have hardware trace, and a file can describe only one"
-	}
-	if in.first <= other.last && other.first <= in.last {
-		for _, pid := range slices.Sorted(maps.Keys(in.comms)) {
-			if comm, ok := other.comms[pid]; ok && comm != in.comms[pid] {
-				return fmt.Sprintf("they seem to be from different machines, boots or pid namespaces: at the same time, process %d is %q in one and %q in the other", pid, in.comms[pid], comm)
-			}
-		}
-	}
-	return ""
 }

@@ -2,8 +2,8 @@ package edit
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/goperfdata/go-perfdata/features"
@@ -12,150 +12,259 @@ import (
 	"github.com/goperfdata/go-perfdata/records"
 )
 
-// sideBand are the flags that change neither what an event measures nor how its samples look.
-const sideBand = header.FlagDisabled | header.FlagMmap | header.FlagComm | header.FlagEnableOnExec | header.FlagTask | header.FlagWatermark |
-	header.FlagMmapData | header.FlagSampleIDAll | header.FlagMmap2 | header.FlagCommExec | header.FlagContextSwitch | header.FlagWriteBackward |
-	header.FlagNamespaces | header.FlagKsymbol | header.FlagBPFEvent | header.FlagCgroup | header.FlagTextPoke | header.FlagBuildID | header.FlagExcludeGuest
+// uniteMeta makes the metadata of the output, and tells each input how its events and ids change.
+func (m *merger) uniteMeta() error {
+	m.meta.ByteOrder = m.inputs[0].meta.ByteOrder
 
+	ids := newIDPool(m.inputs)
+	for _, in := range m.inputs {
+		m.uniteEvents(in)
+		m.uniteIDs(in, ids)
+		m.adoptFeatures(in)
+	}
+
+	// Events of different layouts can be told apart only by an id in a fixed place.
+	m.addsIdentifier = records.NewSchema(m.meta.ByteOrder, m.meta.Events).Ambiguous()
+	if m.addsIdentifier {
+		for i := range m.meta.Events {
+			m.meta.Events[i].Attr.SampleType |= header.SampleIdentifier
+		}
+	}
+
+	if err := m.uniteBuildIDs(); err != nil {
+		return err
+	}
+	return m.uniteFormats()
+}
+
+// sideBandFlags change neither what an event measures nor how its samples look.
+const sideBandFlags = header.FlagDisabled | header.FlagEnableOnExec | header.FlagWatermark | header.FlagWriteBackward |
+	header.FlagSampleIDAll | header.FlagExcludeGuest |
+	header.FlagMmap | header.FlagMmap2 | header.FlagMmapData | header.FlagBuildID |
+	header.FlagComm | header.FlagCommExec | header.FlagTask | header.FlagContextSwitch |
+	header.FlagNamespaces | header.FlagCgroup | header.FlagKsymbol | header.FlagBPFEvent | header.FlagTextPoke
+
+// sameEvent reports whether two events can become one.
 func sameEvent(a, b header.Event) bool {
-	for _, attr := range []*header.Attr{&a.Attr, &b.Attr} {
-		attr.Size, attr.WakeupEvents, attr.Flags = 0, 0, attr.Flags&^sideBand
-		attr.SampleType &^= header.SampleID | header.SampleIdentifier
-	}
-	return a.Attr == b.Attr && a.Name == b.Name
+	return a.Name == b.Name && essentialAttr(a.Attr) == essentialAttr(b.Attr)
 }
 
-// units splits events into groups and lone events, as ranges of indexes.
-func units(events []header.Event) (ranges [][2]int) {
-	for i, e := range events {
-		if e.Group != 0 && i > 0 && events[i-1].Group == e.Group {
-			ranges[len(ranges)-1][1]++
+// essentialAttr clears the settings in which equal events may differ.
+func essentialAttr(attr header.Attr) header.Attr {
+	attr.Size = 0
+	attr.WakeupEvents = 0
+	attr.Flags &^= sideBandFlags
+	attr.SampleType &^= header.SampleID | header.SampleIdentifier
+	return attr
+}
+
+// An eventUnit is a group, or an event outside any, as a range of indexes. It is united only as a whole.
+type eventUnit struct{ start, end int }
+
+func (u eventUnit) of(events []header.Event) []header.Event { return events[u.start:u.end] }
+
+func splitIntoUnits(events []header.Event) []eventUnit {
+	var units []eventUnit
+	for i, event := range events {
+		continuesGroup := i > 0 && event.Group != 0 && event.Group == events[i-1].Group
+		if continuesGroup {
+			units[len(units)-1].end++
 		} else {
-			ranges = append(ranges, [2]int{i, i + 1})
+			units = append(units, eventUnit{start: i, end: i + 1})
 		}
 	}
-	return ranges
+	return units
 }
 
-func (j *job) uniteMeta(inputs []*input) error {
-	j.meta.ByteOrder = inputs[0].meta.ByteOrder
-	used, free := map[uint64]bool{0: true}, uint64(1)
+// uniteEvents matches each unit of an input with an equal one from the inputs before, or adds it.
+// A unit of the output is matched at most once, so that two equal events of one input stay two.
+func (m *merger) uniteEvents(in *mergeInput) {
+	unmatched := splitIntoUnits(m.meta.Events)
+	for _, unit := range splitIntoUnits(in.meta.Events) {
+		events := unit.of(in.meta.Events)
+		match := slices.IndexFunc(unmatched, func(candidate eventUnit) bool {
+			return slices.EqualFunc(candidate.of(m.meta.Events), events, sameEvent)
+		})
+
+		var start int
+		if match >= 0 {
+			start = unmatched[match].start
+			unmatched = slices.Delete(unmatched, match, match+1)
+		} else {
+			start = m.addUnit(events)
+		}
+
+		for i, event := range events {
+			absorbAttr(&m.meta.Events[start+i].Attr, &event.Attr)
+			in.unitedEvents = append(in.unitedEvents, start+i)
+		}
+	}
+}
+
+// addUnit adds events to the output without their ids, and returns the index of the first.
+func (m *merger) addUnit(events []header.Event) int {
+	start := len(m.meta.Events)
+	for _, event := range events {
+		event.IDs = nil
+		event.Attr.Size = 0
+		if event.Group != 0 {
+			event.Group = start + 1 // no other group has this number
+		}
+		m.meta.Events = append(m.meta.Events, event)
+	}
+	return start
+}
+
+// absorbAttr makes a united attr describe the records of one more event.
+func absorbAttr(united, attr *header.Attr) {
+	united.SampleType |= attr.SampleType
+	united.Flags |= attr.Flags
+
+	// Every record needs a time to stay in its place, and the output runs forward.
+	united.Flags |= header.FlagSampleIDAll
+	united.Flags &^= header.FlagWriteBackward
+}
+
+// An idPool hands out each event id once.
+type idPool struct {
+	used map[uint64]bool
+	next uint64 // above the ids of all inputs
+}
+
+func newIDPool(inputs []*mergeInput) *idPool {
+	pool := &idPool{
+		used: map[uint64]bool{0: true}, // 0 is no id
+		next: 1,
+	}
 	for _, in := range inputs {
-		for _, e := range in.meta.Events {
-			for _, id := range e.IDs {
-				free = max(free, id%(1<<63)+1)
+		for _, event := range in.meta.Events {
+			for _, id := range event.IDs {
+				// Without its top bit, a huge id cannot make the counter wrap.
+				pool.next = max(pool.next, id&math.MaxInt64+1)
 			}
 		}
 	}
-	for _, in := range inputs {
-		j.uniteEvents(in)
-		in.ids, in.taken, in.firstID = map[uint64]uint64{}, map[uint64]bool{}, map[int]uint64{}
-		for i, e := range in.meta.Events {
-			if len(e.IDs) == 0 {
-				e.IDs = []uint64{0}
-			}
-			for _, old := range e.IDs {
-				id := old
-				if used[id] {
-					id, free = free, free+1
-				}
-				if id != old && old != 0 {
-					in.ids[old] = id
-					j.tally("ids that were renumbered")
-				}
-				used[id], in.taken[id], in.firstID[in.events[i]] = true, true, id
-				j.meta.Events[in.events[i]].IDs = append(j.meta.Events[in.events[i]].IDs, id)
-			}
-		}
-		for _, sec := range in.meta.Features.Sections() {
-			if !j.meta.Features.Has(sec.ID) {
-				j.meta.Features.PutSection(sec)
-			}
-		}
-	}
-	if j.widened = records.NewSchema(j.meta.ByteOrder, j.meta.Events).Ambiguous(); j.widened {
-		for i := range j.meta.Events {
-			j.meta.Events[i].Attr.SampleType |= header.SampleIdentifier
-		}
-	}
-	return errors.Join(j.uniteBuildIDs(inputs), j.uniteFormats(inputs))
+	return pool
 }
 
-// uniteEvents matches each group or lone event of an input with an equal one from the inputs before, or adds it.
-func (j *job) uniteEvents(in *input) {
-	open := units(j.meta.Events)
-	for _, u := range units(in.meta.Events) {
-		own, at := in.meta.Events[u[0]:u[1]], len(j.meta.Events)
-		if i := slices.IndexFunc(open, func(o [2]int) bool { return slices.EqualFunc(j.meta.Events[o[0]:o[1]], own, sameEvent) }); i >= 0 {
-			at = open[i][0]
-			open = slices.Delete(open, i, i+1)
+// claim returns the id itself if it is free, and otherwise a new one.
+func (p *idPool) claim(id uint64) uint64 {
+	if p.used[id] {
+		id = p.next
+		p.next++
+	}
+	p.used[id] = true
+	return id
+}
+
+// uniteIDs adds the ids of an input to the united events, and renumbers those that are taken.
+func (m *merger) uniteIDs(in *mergeInput, pool *idPool) {
+	for i, event := range in.meta.Events {
+		united := in.unitedEvents[i]
+		oldIDs := event.IDs
+		if len(oldIDs) == 0 {
+			oldIDs = []uint64{0} // among other events it needs one
 		}
-		for i, e := range own {
-			if at+i == len(j.meta.Events) {
-				if e.IDs, e.Attr.Size = nil, 0; e.Group != 0 {
-					e.Group = at + 1
-				}
-				j.meta.Events = append(j.meta.Events, e)
+
+		for _, old := range oldIDs {
+			id := pool.claim(old)
+			if id != old && old != 0 {
+				in.newIDs[old] = id
+				m.tally("ids that were renumbered")
 			}
-			united := &j.meta.Events[at+i].Attr
-			united.Flags = (united.Flags | e.Attr.Flags | header.FlagSampleIDAll) &^ header.FlagWriteBackward
-			united.SampleType |= e.Attr.SampleType
-			in.events = append(in.events, at+i)
+			in.outputIDs[id] = true
+			in.defaultIDs[united] = id
+			m.meta.Events[united].IDs = append(m.meta.Events[united].IDs, id)
 		}
 	}
 }
 
-// uniteBuildIDs moves the id of a file that was rebuilt between the recordings into its maps, as the header has room for one only.
-func (j *job) uniteBuildIDs(inputs []*input) error {
+// adoptFeatures takes over the features that no earlier input has.
+func (m *merger) adoptFeatures(in *mergeInput) {
+	for _, section := range in.meta.Features.Sections() {
+		if !m.meta.Features.Has(section.ID) {
+			m.meta.Features.PutSection(section)
+		}
+	}
+}
+
+// uniteBuildIDs lists the files of all inputs. The header has room for one id of a file,
+// so for a file that was rebuilt between the recordings, the later id moves into its maps.
+func (m *merger) uniteBuildIDs() error {
 	var united features.BuildID
-	known := map[string][]byte{}
-	for _, in := range inputs {
-		in.ownBuildIDs = map[string][]byte{}
-		for _, e := range in.meta.Features.BuildIDs() {
-			if id, ok := known[e.Filename]; !ok {
-				known[e.Filename], united.Entries = e.BuildID, append(united.Entries, e)
-			} else if !bytes.Equal(bytes.TrimRight(id, "\x00"), bytes.TrimRight(e.BuildID, "\x00")) {
-				in.ownBuildIDs[e.Filename] = e.BuildID
-				j.note(fmt.Sprintf("%s has another build of %s, whose id is now in its MMAP2 records", in.name, e.Filename))
+	listed := map[string][]byte{}
+	for _, in := range m.inputs {
+		for _, entry := range in.meta.Features.BuildIDs() {
+			listedID, isListed := listed[entry.Filename]
+			switch {
+			case !isListed:
+				listed[entry.Filename] = entry.BuildID
+				united.Entries = append(united.Entries, entry)
+			case !bytes.Equal(unpadBuildID(listedID), unpadBuildID(entry.BuildID)):
+				in.ownBuildIDs[entry.Filename] = entry.BuildID
+				m.note(fmt.Sprintf("%s has another build of %s, whose id is now in its MMAP2 records", in.name, entry.Filename))
 			}
 		}
 	}
+
 	if len(united.Entries) == 0 {
 		return nil
 	}
-	return j.meta.Features.Put(&united)
+	return m.meta.Features.Put(&united)
 }
 
-func (j *job) uniteFormats(inputs []*input) error {
-	var united *tracefmt.Data
-	texts := map[uint64]string{}
-	for _, in := range inputs {
+// uniteFormats makes tracing data with the format of each tracepoint that any input has as an event.
+func (m *merger) uniteFormats() error {
+	formats := formatUnion{texts: map[uint64]string{}}
+	for _, in := range m.inputs {
 		data, err := tracefmt.FromFeatures(in.meta.Features)
 		if err != nil {
 			return err
 		}
-		for _, e := range in.meta.Events {
-			f := data.Format(e.Attr.Config)
-			if e.Attr.Type != header.TypeTracepoint || f == nil || texts[f.ID] == f.Text {
+		for _, event := range in.meta.Events {
+			format := data.Format(event.Attr.Config)
+			if event.Attr.Type != header.TypeTracepoint || format == nil {
 				continue
 			}
-			if united == nil {
-				united = new(*data)
-				united.Systems, united.Ftrace = nil, nil
-			}
-			if texts[f.ID] != "" || data.ByteOrder != united.ByteOrder {
-				return fmt.Errorf("cannot merge %s: it is from another boot, in which tracepoint %d (%s) has another format", in.name, f.ID, e.Name)
-			}
-			if texts[f.ID] = f.Text; f.System == "ftrace" {
-				united.Ftrace = append(united.Ftrace, f.Text)
-			} else {
-				united.Systems = append(united.Systems, tracefmt.System{Name: f.System, Formats: []string{f.Text}})
+			if !formats.add(data, format) {
+				return fmt.Errorf("cannot merge %s: it is from another boot, in which tracepoint %d (%s) has another format",
+					in.name, format.ID, event.Name)
 			}
 		}
 	}
-	if united == nil {
+
+	if formats.data == nil {
 		return nil
 	}
-	blob, err := united.Append(nil)
-	return errors.Join(err, j.meta.Features.Put(&features.TracingData{Data: blob}))
+	return m.putTracingData(formats.data)
+}
+
+// A formatUnion collects tracepoint formats. The rest of its tracing data comes with the first of them.
+type formatUnion struct {
+	data  *tracefmt.Data
+	texts map[uint64]string // of the formats so far, by id
+}
+
+// add takes a format from some tracing data, and reports whether it agrees with those so far.
+func (u *formatUnion) add(from *tracefmt.Data, format *tracefmt.Format) bool {
+	if known, ok := u.texts[format.ID]; ok {
+		return known == format.Text
+	}
+
+	if u.data == nil {
+		u.data = new(*from)
+		u.data.Systems = nil
+		u.data.Ftrace = nil
+	}
+	if from.ByteOrder != u.data.ByteOrder {
+		return false
+	}
+
+	u.texts[format.ID] = format.Text
+	if format.System == "ftrace" {
+		u.data.Ftrace = append(u.data.Ftrace, format.Text)
+	} else {
+		u.data.Systems = append(u.data.Systems, tracefmt.System{Name: format.System, Formats: []string{format.Text}})
+	}
+	return true
 }

@@ -2,13 +2,7 @@ package edit
 
 import (
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 
-	"github.com/goperfdata/go-perfdata/features"
-	"github.com/goperfdata/go-perfdata/features/tracefmt"
-	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/compat"
 	"github.com/goperfdata/go-perfdata/records"
 )
@@ -23,90 +17,35 @@ type Repair struct{}
 
 func (Repair) plan(j *job) ([]stage, error) {
 	j.damageOK = true
-	for _, err := range j.file.Faults() {
-		j.note("found " + err.Error())
+	faults := j.file.Faults()
+	for _, fault := range faults {
+		j.note("found " + fault.Error())
 	}
+
 	j.lateMeta()
 	if len(j.meta.Events) == 0 {
-		return nil, errors.Join(append(j.file.Faults(), errors.New("nothing can be repaired: no event is left to give the records their layout"))...)
+		hopeless := errors.New("nothing can be repaired: no event is left to give the records their layout")
+		return nil, errors.Join(errors.Join(faults...), hopeless)
 	}
 	for i := range j.meta.Events {
-		j.meta.Events[i].Attr.Size = 0
+		j.meta.Events[i].Attr.Size = 0 // the writer picks the smallest that holds the attr
 	}
 	return j.mend()
 }
 
 // mend removes what makes any perf refuse a recording.
 func (j *job) mend() ([]stage, error) {
-	set := &j.meta.Features
-	for _, sec := range set.Sections() {
-		if err := set.Reencode(sec.ID, sec.ByteOrder); err != nil {
-			j.dropFeature(sec.ID, err.Error())
-		}
+	if err := j.mendFeatures(); err != nil {
+		return nil, err
 	}
-	var cpus features.NrCPUs
-	switch err := set.Get(&cpus); {
-	case err == nil && cpus.Online > cpus.Available:
-		j.dropFeature(features.IDNrCPUs, "it has more CPUs online than available")
-		fallthrough
-	case err != nil:
-		for _, id := range []features.ID{features.IDCPUTopology, features.IDCPUDomainInfo} {
-			if set.Has(id) {
-				j.dropFeature(id, "it cannot be read without NRCPUS")
-			}
-		}
-	}
-	var command features.Cmdline
-	if set.Get(&command) == nil && command.Joined {
-		if err := set.Put(&features.Cmdline{Args: strings.Fields(command.Args[0])}); err != nil {
-			return nil, err
-		}
-	}
-	return []stage{&mender{job: j}}, j.standInFormats()
-}
-
-// standInFormats completes the tracing data, without which perf refuses a recording of tracepoints.
-func (j *job) standInFormats() error {
-	const common = "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n" +
-		"\tfield:unsigned char common_flags;\toffset:2;\tsize:1;\tsigned:0;\n" +
-		"\tfield:unsigned char common_preempt_count;\toffset:3;\tsize:1;\tsigned:0;\n" +
-		"\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n"
-	data, damaged := tracefmt.FromFeatures(j.meta.Features)
-	if damaged != nil || data.Version == "" {
-		data = &tracefmt.Data{Version: "0.6", ByteOrder: j.meta.ByteOrder, LongSize: 8, PageSize: 4096}
-		// These describe ftrace's own buffer, which a recording does not use. perf only needs them to be there.
-		data.HeaderEvent = "\n"
-		data.HeaderPage = "\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n" +
-			"\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n" +
-			"\tfield: char data;\toffset:16;\tsize:4080;\tsigned:0;\n"
-	}
-	if damaged != nil {
-		j.dropFeature(features.IDTracingData, damaged.Error())
-	}
-	added := map[uint64]bool{}
-	for i := range j.meta.Events {
-		e := &j.meta.Events[i]
-		if id := e.Attr.Config; e.Attr.Type == header.TypeTracepoint && data.Format(id) == nil && !added[id] {
-			system, name, ok := strings.Cut(e.Name, ":")
-			if !ok || strings.ContainsAny(e.Name, "/ \n\x00") {
-				system, name = "unknown", fmt.Sprint("id_", id)
-				e.Name = system + ":" + name
-			}
-			text := fmt.Sprintf("name: %s\nID: %d\nformat:\n%s\n\nprint fmt: \"\"\n", name, id, common)
-			data.Systems, added[id] = append(data.Systems, tracefmt.System{Name: system, Formats: []string{text}}), true
-			j.note(fmt.Sprintf("tracepoint %s has no format, so its fields have no names", e.Name))
-		}
-	}
-	if len(added) == 0 {
-		return nil
-	}
-	blob, err := data.Append(nil)
-	return errors.Join(err, j.meta.Features.Put(&features.TracingData{Data: blob}))
+	return []stage{&mender{job: j}}, nil
 }
 
 // A mender drops or pads the records that perf would stop at.
 type mender struct {
 	*job
+	sawUndecodable bool
+
 	decoder records.Decoder
 	out     encoder
 }
@@ -114,20 +53,41 @@ type mender struct {
 func (m *mender) record(rec *records.Record, next emit) error {
 	body, err := m.decoder.Decode(rec)
 	if err != nil {
-		if m.tallies["records that do not decode"] == 0 {
-			m.note("dropped " + err.Error())
-		}
-		m.tally("records that do not decode")
+		return m.dropUndecodable(rec, err)
+	}
+	if index, ok := body.(*records.IDIndex); ok && hasUnknownID(index, rec.Schema) {
 		return m.drop(rec)
 	}
-	if index, ok := body.(*records.IDIndex); ok {
-		if slices.ContainsFunc(index.Entries, func(e records.IDIndexEntry) bool { _, ok := rec.Schema.EventByID(e.ID); return !ok }) {
-			return m.drop(rec)
+	if compat.Misaligned(rec) {
+		return m.pad(rec, body, next)
+	}
+	return next(rec)
+}
+
+func (*mender) finish(emit) error { return nil }
+
+// dropUndecodable notes the cause for the first such record, and counts all.
+func (m *mender) dropUndecodable(rec *records.Record, cause error) error {
+	if !m.sawUndecodable {
+		m.sawUndecodable = true
+		m.note("dropped " + cause.Error())
+	}
+	m.tally("records that do not decode")
+	return m.drop(rec)
+}
+
+// hasUnknownID reports whether the index lists an id that no event has.
+func hasUnknownID(index *records.IDIndex, schema *records.Schema) bool {
+	for _, entry := range index.Entries {
+		if _, known := schema.EventByID(entry.ID); !known {
+			return true
 		}
 	}
-	if !compat.Misaligned(rec) {
-		return next(rec)
-	}
+	return false
+}
+
+// pad encodes a record anew, which pads its strings and lists. If its size is still odd, it goes.
+func (m *mender) pad(rec *records.Record, body records.Body, next emit) error {
 	return m.out.emit(rec, body, func(padded *records.Record) error {
 		if compat.Misaligned(padded) {
 			return m.drop(padded)
@@ -136,5 +96,3 @@ func (m *mender) record(rec *records.Record, next emit) error {
 		return next(padded)
 	})
 }
-
-func (*mender) finish(emit) error { return nil }

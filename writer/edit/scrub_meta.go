@@ -1,7 +1,6 @@
 package edit
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,89 +10,127 @@ import (
 	"github.com/goperfdata/go-perfdata/header"
 )
 
+// scrubMeta scrubs the events and features of the job.
 func (s *scrubber) scrubMeta() error {
 	for i := range s.meta.Events {
-		e := &s.meta.Events[i]
-		a := &e.Attr
-		if known := header.SampleArch1 - 1; s.hit(ClassOpaque, a.Tail != "" || a.SampleType&^known != 0 && !e.PointerAuth) {
-			a.Tail, a.SampleType = "", a.SampleType&known
-		}
-		// A breakpoint has its address here, and in its name unless it was given one.
-		if old := *a; a.Type == header.TypeBreakpoint {
-			if a.Config1 = s.address(a.Config1, false); old != *a && strings.HasPrefix(e.Name, "mem:") {
-				e.Name = a.DefaultName()
-			}
-		}
+		s.scrubEvent(&s.meta.Events[i])
 	}
+
 	set := &s.meta.Features
 	s.formats, _ = tracefmt.FromFeatures(*set) // raw data without a format is opaque
-	var errs []error
-	for _, sec := range set.Sections() {
-		f, err := set.Decode(sec.ID)
+	for _, section := range set.Sections() {
+		feature, err := set.Decode(section.ID)
 		if err != nil {
-			f = &features.Unknown{FeatureID: sec.ID, Data: sec.Data}
+			feature = &features.Unknown{FeatureID: section.ID, Data: section.Data}
 		}
-		if s.keepFeature(f) {
-			errs = append(errs, set.Put(f))
-		} else {
-			set.Delete(sec.ID)
+		if !s.scrubFeature(feature) {
+			set.Delete(section.ID)
+			continue
+		}
+		if err := set.Put(feature); err != nil {
+			return err
 		}
 	}
-	return errors.Join(errs...)
+	return nil
 }
 
-// harmlessKeys are those of simpleperf's metadata that are needed to understand the records.
-var harmlessKeys = []string{"event_type_info", "simpleperf_version", "clockid", "trace_offcpu", "system_wide_collection", "arm64_pac_mask"}
+func (s *scrubber) scrubEvent(event *header.Event) {
+	attr := &event.Attr
 
-// keepFeature scrubs a feature, or reports that it must go.
-func (s *scrubber) keepFeature(feature features.Feature) bool {
+	const knownFields = header.SampleArch1 - 1
+	hasUnknownFields := attr.SampleType&^knownFields != 0 && !event.PointerAuth
+	if (attr.Tail != "" || hasUnknownFields) && s.take(ClassOpaque) {
+		attr.Tail = ""
+		attr.SampleType &= knownFields
+	}
+
+	// A breakpoint has its address in the attr, and in its name unless it was given one.
+	if attr.Type == header.TypeBreakpoint {
+		watched := attr.Config1
+		attr.Config1 = s.codeAddress(watched, false)
+		if attr.Config1 != watched && strings.HasPrefix(event.Name, "mem:") {
+			event.Name = attr.DefaultName()
+		}
+	}
+}
+
+// scrubFeature scrubs a feature in place, and reports whether it stays.
+func (s *scrubber) scrubFeature(feature features.Feature) bool {
 	switch f := feature.(type) {
 	case *features.Hostname:
-		return !s.hitText(ClassHostname, f.Name)
+		return !s.takeText(ClassHostname, f.Name)
 	case *features.Cmdline:
-		return !s.hitText(ClassCmdline, strings.Join(f.Args, " "))
+		return !s.takeText(ClassCmdline, strings.Join(f.Args, " "))
 	case *features.OSRelease:
-		return !s.hitText(ClassRelease, f.Release)
+		return !s.takeText(ClassRelease, f.Release)
 	case *features.Version:
-		return !s.hitText(ClassRelease, f.Version)
+		return !s.takeText(ClassRelease, f.Version)
 	case *features.BuildID:
-		for i := range f.Entries {
-			e := &f.Entries[i]
-			e.Filename, e.BuildID = s.fileName(e.Filename), s.buildID(e.BuildID)
-		}
+		s.scrubBuildIDs(f)
 	case *features.TracingData:
 		return s.scrubTracingData(f)
 	case *features.BPFProgInfo:
-		if s.hit(ClassOpaque, len(f.Programs) > 0) {
+		if len(f.Programs) > 0 && s.take(ClassOpaque) {
 			f.Programs = nil
 		}
 	case *features.BPFBTF:
-		if s.hit(ClassOpaque, len(f.Objects) > 0) {
+		if len(f.Objects) > 0 && s.take(ClassOpaque) {
 			f.Objects = nil
 		}
 	case *features.SimpleperfMetaInfo:
-		f.Entries = slices.DeleteFunc(f.Entries, func(e features.MetaInfoEntry) bool {
-			return !slices.Contains(harmlessKeys, e.Key) && s.hitText(ClassHostname, e.Key+"="+e.Value)
-		})
+		s.scrubMetaInfo(f)
 	case *features.SimpleperfFile, *features.SimpleperfFile2:
-		// These tie symbols to full paths and to the kernel's addresses.
-		return !s.hitText(ClassPaths, "simpleperf's embedded symbols") && !s.remove[ClassKernelAddress] && !s.remove[ClassNames]
+		return s.embeddedSymbolsStay()
 	case *features.Unknown:
-		return !s.hitText(ClassOpaque, fmt.Sprint("feature ", f.FeatureID))
+		return !s.takeText(ClassOpaque, fmt.Sprint("feature ", f.FeatureID))
 	}
 	return true
 }
 
+func (s *scrubber) scrubBuildIDs(f *features.BuildID) {
+	for i := range f.Entries {
+		entry := &f.Entries[i]
+		entry.Filename = s.fileName(entry.Filename)
+		entry.BuildID = s.buildID(entry.BuildID)
+	}
+}
+
+// neededMetaInfo has the keys of simpleperf's metadata that are needed to understand the records.
+var neededMetaInfo = []string{
+	"event_type_info", "simpleperf_version", "clockid", "trace_offcpu", "system_wide_collection", "arm64_pac_mask",
+}
+
+func (s *scrubber) scrubMetaInfo(f *features.SimpleperfMetaInfo) {
+	f.Entries = slices.DeleteFunc(f.Entries, func(entry features.MetaInfoEntry) bool {
+		if slices.Contains(neededMetaInfo, entry.Key) {
+			return false
+		}
+		return s.takeText(ClassHostname, entry.Key+"="+entry.Value)
+	})
+}
+
+// embeddedSymbolsStay decides on simpleperf's symbols, which it ties to full paths and to the kernel's addresses.
+func (s *scrubber) embeddedSymbolsStay() bool {
+	if s.takeText(ClassPaths, "simpleperf's embedded symbols") {
+		return false
+	}
+	return !s.removes[ClassKernelAddress] && !s.removes[ClassNames]
+}
+
+// scrubTracingData leaves the formats of the tracepoints, and reports whether the feature stays.
 func (s *scrubber) scrubTracingData(f *features.TracingData) bool {
 	data, err := tracefmt.Parse(f.Data)
 	if err != nil {
-		return !s.hitText(ClassOpaque, "damaged tracing data")
+		return !s.takeText(ClassOpaque, "damaged tracing data")
 	}
-	for _, text := range []*string{&data.PrintkFormats, &data.SavedCmdlines, &data.Kallsyms} {
-		if first, _, _ := strings.Cut(strings.TrimSpace(*text), "\n"); s.hitText(ClassPrintk, first) {
-			*text = ""
+
+	for _, table := range []*string{&data.PrintkFormats, &data.SavedCmdlines, &data.Kallsyms} {
+		firstLine, _, _ := strings.Cut(strings.TrimSpace(*table), "\n")
+		if s.takeText(ClassPrintk, firstLine) {
+			*table = ""
 		}
 	}
+
 	f.Data, err = data.Append(nil)
 	return err == nil
 }

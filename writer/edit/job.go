@@ -31,9 +31,10 @@ type job struct {
 	widened  bool           // samples get an IDENTIFIER that they lacked
 	damageOK bool           // the input's damage is noted instead of returned
 
-	report  Report
-	dropped map[records.Type]*int64 // pointers, so that a drop costs one lookup
-	tallies map[string]int64
+	report    Report
+	metaNotes int                     // how many of the report's notes were there before the first record ran
+	dropped   map[records.Type]*int64 // pointers, so that a drop costs one lookup
+	tallies   map[string]int64
 }
 
 func newJob(opts *Options) *job {
@@ -110,6 +111,7 @@ func (j *job) lateMeta(visitors ...func(*records.Record)) {
 
 // run reads the job's file through the stages.
 func (j *job) run(stages []stage, sink emit) error {
+	j.metaNotes = len(j.report.Notes)
 	inputs := link(stages, sink)
 	first := inputs[0]
 

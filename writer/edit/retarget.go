@@ -14,107 +14,175 @@ import (
 // Retarget is a step that makes a recording readable by one version of perf.
 // It shrinks attrs, joins deferred callchains, and drops the records and
 // features that the version would stop at. The [Report] says what changed.
+// A record that does not decode is an error; [Repair] drops such records.
 type Retarget struct {
 	// Version is that of perf, such as "6.1". One that lies between 6.1, 6.12 and 7.3 counts as the older.
 	Version string
 }
 
 func (r Retarget) plan(j *job) ([]stage, error) {
-	v, err := compat.Find(r.Version)
+	version, err := compat.Find(r.Version)
 	if err != nil {
 		return nil, err
 	}
 	j.lateMeta()
+
 	var stages []stage
-	if !v.Knows(records.TypeCallchainDeferred) {
-		stages = j.joinDeferred()
+	if !version.Knows(records.TypeCallchainDeferred) {
+		stages = append(stages, j.joinDeferred()...)
 	}
-	for i := range j.meta.Events {
-		if err := j.fitAttr(&j.meta.Events[i], &v); err != nil {
-			return nil, err
-		}
+	if err := j.fitMeta(&version); err != nil {
+		return nil, err
 	}
-	for _, sec := range j.meta.Features.Sections() {
-		if j.pipe && sec.ID > v.LastFeature {
-			j.dropFeature(sec.ID, "perf "+v.Name+" stops at it in a pipe")
-		}
-	}
-	if !v.ThreadCounts {
+	if !version.ThreadCounts {
 		stages = append(stages, j.sumThreadCounts()...)
 	}
-	var sample records.Sample
-	var out encoder
-	stages = append(stages, stageFunc(func(rec *records.Record, next emit) error {
-		switch t := rec.Type(); {
-		case !v.Knows(t):
-			return j.drop(rec)
-		case t == records.TypeAuxtrace && j.pipe && v.Name == "6.1":
-			j.note("perf 6.1 reads a pipe with hardware trace only from standard input; --file lets it open the output by name")
-		case t == records.TypeSample && j.opts.Reencode && sample.Decode(rec) == nil && (sample.RegsUser.ABI|sample.RegsIntr.ABI)&records.ABISIMD != 0:
-			sample.RegsUser.ABI &^= records.ABISIMD
-			sample.RegsIntr.ABI &^= records.ABISIMD
-			j.tally("samples that lost their SIMD registers")
-			return out.emit(rec, &sample, next)
-		}
-		return next(rec)
-	}))
-	mend, err := j.mend()
-	return append(stages, mend...), err
+	stages = append(stages, &recordFitter{job: j, version: version})
+
+	mending, err := j.mend()
+	if err != nil {
+		return nil, err
+	}
+	return append(stages, mending...), nil
 }
 
-// sumThreadCounts turns the read values of inherited events, which count each thread
-// apart, into one running total for each id, of which an older perf takes the differences.
-func (j *job) sumThreadCounts() []stage {
-	if !slices.ContainsFunc(j.meta.Events, func(e header.Event) bool {
-		return e.Attr.Flags&header.FlagInherit != 0 && e.Attr.SampleType&header.SampleRead != 0
-	}) {
-		return nil
-	}
-	events := j.meta.Clone().Events
+// fitMeta removes from the events and features what the version would stop at.
+func (j *job) fitMeta(version *compat.Version) error {
 	for i := range j.meta.Events {
-		if a := &j.meta.Events[i].Attr; a.SampleType&header.SampleRead != 0 {
-			a.Flags &^= header.FlagInherit // so that no reader takes the totals for a thread's
-		}
-	}
-	j.order = perfdata.TimeOrder
-	j.note("summed the read values of inherited events over their threads")
-	var sample records.Sample
-	var tracker counters.Tracker
-	var out encoder
-	totals := map[counters.Key]uint64{}
-	return []stage{stageFunc(func(rec *records.Record, next emit) error {
-		if rec.Type() != records.TypeSample || sample.Decode(rec) != nil || len(sample.Read.Values) == 0 || sample.Event >= len(events) {
-			return next(rec)
-		}
-		for i, d := range tracker.Deltas(rec.Schema, events, &sample) {
-			d.Key.Owner = 0
-			totals[d.Key] += d.Value
-			sample.Read.Values[i].Value = totals[d.Key]
-		}
-		return out.emit(rec, &sample, next)
-	})}
-}
-
-// fitAttr clears what the version does not know.
-func (j *job) fitAttr(e *header.Event, v *compat.Version) error {
-	old := e.Attr
-	a := &e.Attr
-	a.Flags &= v.LastFlag<<1 - 1
-	a.BranchSampleType &= v.LastBranch<<1 - 1
-	a.SampleType &= header.SampleWeightStruct<<1 - 1
-	if a.Size > v.AttrSize || a.MinSize() > v.AttrSize {
-		b, err := a.Append(nil, header.LittleEndian)
-		if err == nil {
-			err = a.Decode(b[:v.AttrSize], header.LittleEndian)
-		}
-		if err != nil {
+		if err := j.fitAttr(&j.meta.Events[i], version); err != nil {
 			return err
 		}
-		j.note(fmt.Sprintf("shrank attrs from %d to %d bytes", len(b), v.AttrSize))
 	}
-	if old.Size = a.Size; old != *a {
-		j.note(fmt.Sprintf("cleared the settings of event %s that perf %s does not know", e.Name, v.Name))
+	for _, section := range j.meta.Features.Sections() {
+		if j.pipe && section.ID > version.LastFeature {
+			j.dropFeature(section.ID, "perf "+version.Name+" stops at it in a pipe")
+		}
+	}
+	return nil
+}
+
+// fitAttr clears the settings of an event that the version does not know.
+func (j *job) fitAttr(event *header.Event, version *compat.Version) error {
+	attr := &event.Attr
+	before := *attr
+
+	attr.Flags &= bitsUpTo(version.LastFlag)
+	attr.BranchSampleType &= bitsUpTo(version.LastBranch)
+	attr.SampleType &= bitsUpTo(header.SampleWeightStruct)
+	if attr.Size > version.AttrSize || attr.MinSize() > version.AttrSize {
+		if err := j.shrinkAttr(attr, version.AttrSize); err != nil {
+			return err
+		}
+	}
+
+	before.Size = attr.Size // a smaller size alone loses no setting
+	if before != *attr {
+		j.note(fmt.Sprintf("cleared the settings of event %s that perf %s does not know", event.Name, version.Name))
 		j.opts.Reencode = true // some of them change the layout of samples
 	}
 	return nil
 }
+
+// bitsUpTo returns a mask of the given bit and all below it.
+func bitsUpTo[T ~uint64](highest T) T { return highest<<1 - 1 }
+
+// shrinkAttr clears the fields that lie beyond size bytes.
+func (j *job) shrinkAttr(attr *header.Attr, size uint32) error {
+	encoded, err := attr.Append(nil, header.LittleEndian)
+	if err != nil {
+		return err
+	}
+	if err := attr.Decode(encoded[:size], header.LittleEndian); err != nil {
+		return err
+	}
+	j.note(fmt.Sprintf("shrank attrs from %d to %d bytes", len(encoded), size))
+	return nil
+}
+
+// A recordFitter drops the records, and the parts of samples, that a version does not know.
+type recordFitter struct {
+	*job
+	version compat.Version
+	decoder records.Decoder
+	out     encoder
+}
+
+func (f *recordFitter) record(rec *records.Record, next emit) error {
+	if !f.version.Knows(rec.Type()) {
+		return f.drop(rec)
+	}
+	body, err := f.decoder.Decode(rec)
+	if err != nil && !f.damageOK {
+		return err
+	}
+
+	switch body := body.(type) {
+	case *records.Auxtrace:
+		if f.pipe && f.version.Name == "6.1" {
+			f.note("perf 6.1 reads a pipe with hardware trace only from standard input; " +
+				"--file lets it open the output by name")
+		}
+	case *records.Sample:
+		hasSIMD := (body.RegsUser.ABI|body.RegsIntr.ABI)&records.ABISIMD != 0
+		if hasSIMD && f.opts.Reencode {
+			body.RegsUser.ABI &^= records.ABISIMD
+			body.RegsIntr.ABI &^= records.ABISIMD
+			f.tally("samples that lost their SIMD registers")
+			return f.out.emit(rec, body, next)
+		}
+	}
+	return next(rec)
+}
+
+func (*recordFitter) finish(emit) error { return nil }
+
+// A threadSummer turns the read values of inherited events, which count each thread
+// apart, into one running total for each id, of which an older perf takes the differences.
+type threadSummer struct {
+	events  []header.Event // as the input has them
+	tracker counters.Tracker
+	totals  map[counters.Key]uint64 // by keys without an owner
+	sample  records.Sample
+	out     encoder
+}
+
+// sumThreadCounts returns a threadSummer if the recording needs one.
+func (j *job) sumThreadCounts() []stage {
+	countsByThread := func(e header.Event) bool {
+		return e.Attr.Flags&header.FlagInherit != 0 && e.Attr.SampleType&header.SampleRead != 0
+	}
+	if !slices.ContainsFunc(j.meta.Events, countsByThread) {
+		return nil
+	}
+	summer := &threadSummer{events: j.meta.Clone().Events, totals: map[counters.Key]uint64{}}
+
+	// Without the flag, no reader takes the totals for a thread's.
+	for i, event := range j.meta.Events {
+		if countsByThread(event) {
+			j.meta.Events[i].Attr.Flags &^= header.FlagInherit
+		}
+	}
+	j.order = perfdata.TimeOrder
+	j.note("summed the read values of inherited events over their threads")
+	return []stage{summer}
+}
+
+func (s *threadSummer) record(rec *records.Record, next emit) error {
+	sample := &s.sample
+	if rec.Type() != records.TypeSample || sample.Decode(rec) != nil {
+		return next(rec)
+	}
+	if len(sample.Read.Values) == 0 || sample.Event >= len(s.events) {
+		return next(rec)
+	}
+
+	for i, delta := range s.tracker.Deltas(rec.Schema, s.events, sample) {
+		key := delta.Key
+		key.Owner = 0
+		s.totals[key] += delta.Value
+		sample.Read.Values[i].Value = s.totals[key]
+	}
+	return s.out.emit(rec, sample, next)
+}
+
+func (*threadSummer) finish(emit) error { return nil }

@@ -29,15 +29,23 @@ func ParseTimeRange(text string) (r TimeRange, err error) {
 	if !ok {
 		return r, fmt.Errorf("time range %q is not of the form FROM..TO, such as 2s..3.5s", text)
 	}
-	if r.From, err = parseInstant(from); err != nil {
+
+	r.From, err = parseInstant(from)
+	if err != nil {
 		return r, err
 	}
-	if r.To, err = parseInstant(to); err == nil && r.From != nil && r.To != nil && r.From.Relative == r.To.Relative && r.From.NS > r.To.NS {
-		err = fmt.Errorf("time range %q ends before it starts", text)
+	r.To, err = parseInstant(to)
+	if err != nil {
+		return r, err
 	}
-	return r, err
+
+	if r.backwards() {
+		return r, fmt.Errorf("time range %q ends before it starts", text)
+	}
+	return r, nil
 }
 
+// parseInstant returns nil for an open end.
 func parseInstant(text string) (*Instant, error) {
 	text = strings.ReplaceAll(text, " ", "")
 	if text == "" {
@@ -46,27 +54,47 @@ func parseInstant(text string) (*Instant, error) {
 	if ns, err := strconv.ParseUint(text, 10, 64); err == nil {
 		return &Instant{NS: ns}, nil
 	}
-	relative := strings.Trim(text, "0123456789.") != ""
-	d, err := time.ParseDuration(text)
-	if !relative {
-		d, err = time.ParseDuration(text + "s")
+
+	hasUnit := strings.Trim(text, "0123456789.") != ""
+	withUnit := text
+	if !hasUnit {
+		withUnit += "s"
 	}
-	if err != nil || d < 0 {
+	duration, err := time.ParseDuration(withUnit)
+	if err != nil || duration < 0 {
 		return nil, fmt.Errorf("%q is not a time such as 2.5s, 300ms or 1234.567890", text)
 	}
-	return &Instant{uint64(d), relative}, nil
+	return &Instant{NS: uint64(duration), Relative: hasUnit}, nil
+}
+
+// backwards reports whether the range ends before it starts, whatever the recording.
+func (r TimeRange) backwards() bool {
+	if r.From == nil || r.To == nil {
+		return false
+	}
+	return r.From.Relative == r.To.Relative && r.From.NS > r.To.NS
+}
+
+// relative reports whether the range depends on the time of the first sample.
+func (r TimeRange) relative() bool {
+	return (r.From != nil && r.From.Relative) || (r.To != nil && r.To.Relative)
 }
 
 // bounds returns the range in the recording's time.
 func (r TimeRange) bounds(firstSample uint64) (from, to uint64) {
-	at := func(i *Instant, open uint64) uint64 {
-		switch {
-		case i == nil:
-			return open
-		case i.Relative:
-			return firstSample + i.NS
-		}
-		return i.NS
+	to = math.MaxUint64
+	if r.From != nil {
+		from = r.From.absolute(firstSample)
 	}
-	return at(r.From, 0), at(r.To, math.MaxUint64)
+	if r.To != nil {
+		to = r.To.absolute(firstSample)
+	}
+	return from, to
+}
+
+func (i Instant) absolute(firstSample uint64) uint64 {
+	if i.Relative {
+		return firstSample + i.NS
+	}
+	return i.NS
 }

@@ -96,14 +96,34 @@ func namedWherePerfIsNot(dso string) difference {
 	})
 }
 
+// misreadByPerf says why perf script is no reference for a recording.
+var misreadByPerf = map[string]string{
+	"built-big-endian-pipe.data":            "it exchanges pid and tid",
+	"built-simd.data":                       "it does not know the SIMD registers",
+	"quipper/perf.data.piped.intel_pt-4.14": "it fails on a stored pipe with hardware trace",
+}
+
+// perf script forgets a thread at its EXIT. perf report, which a session follows here, does not.
+func exitedThreadsKeepNameAndMaps(own, perf *row) {
+	if !own.afterExit || !strings.HasPrefix(perf.comm, ":") {
+		return
+	}
+	own.comm = perf.comm
+	eachPlace(func(own, perf *place) {
+		if perf.dso == unknown {
+			*own = *perf
+		}
+	})(own, perf)
+}
+
 func TestStoredRecordingsEqualPerfScript(t *testing.T) {
 	testenv.Perf(t, "7.3")
 	for _, r := range testenv.Recordings(t) {
 		if !r.Whole || r.Samples == 0 || strings.Contains(r.Name, "/") && !strings.HasPrefix(r.Name, "quipper/") {
 			continue
 		}
-		if r.Name == "built-big-endian-pipe.data" {
-			continue // perf exchanges pid and tid there
+		if _, ok := misreadByPerf[r.Name]; ok {
+			continue
 		}
 		t.Run(r.Name, func(t *testing.T) {
 			t.Parallel()
@@ -113,9 +133,9 @@ func TestStoredRecordingsEqualPerfScript(t *testing.T) {
 				perf, err = perfRows(t, "6.12", r.Path, f.Meta().Events)
 			}
 			if err != nil {
-				t.Skipf("no perf reads it: %v", err)
+				t.Fatalf("no perf reads it: %v", err)
 			}
-			differences := []difference{withoutSymbols}
+			differences := []difference{withoutSymbols, exitedThreadsKeepNameAndMaps}
 			if strings.Contains(r.Name, "piped") {
 				differences = append(differences, recordedEventNames)
 			}

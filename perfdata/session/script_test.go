@@ -26,6 +26,7 @@ type row struct {
 	stack                               []place
 	outermost                           string // the address that perf prints for the last frame
 	strayMarker                         bool   // a broken frame pointer put a small negative number into the callchain
+	afterExit                           bool   // a thread with this id has exited
 }
 
 var (
@@ -75,7 +76,13 @@ func perfRows(t *testing.T, version, path string, events []header.Event) (rows [
 }
 
 func ownRows(t *testing.T, f *perfdata.File, symbols bool) (rows []row) {
-	s := session.New(f, nil)
+	exited := map[int32]bool{}
+	s := session.New(f, &session.Options{Record: func(rec *records.Record) {
+		var exit records.Exit
+		if rec.Type() == records.TypeExit && exit.Decode(rec) == nil {
+			exited[exit.TID] = true
+		}
+	}})
 	defer s.Close()
 	z := symbolize.New(s, &symbolize.Options{BuildIDCache: t.TempDir()})
 	name := func(f session.Frame) place {
@@ -92,7 +99,7 @@ func ownRows(t *testing.T, f *perfdata.File, symbols bool) (rows []row) {
 		x := s.Sample()
 		r := row{
 			comm: strings.TrimSpace(x.Comm), task: fmt.Sprint(x.PID, "/", x.TID), period: fmt.Sprint(x.Period),
-			event: s.Events()[x.Event].Name, ip: fmt.Sprintf("%x", x.Record.IP), at: name(x.IP()),
+			event: s.Events()[x.Event].Name, ip: fmt.Sprintf("%x", x.Record.IP), at: name(x.IP()), afterExit: exited[x.TID],
 		}
 		if common(s.Events())&header.SampleTime != 0 {
 			r.time = fmt.Sprintf("%d.%09d", x.Time/1e9, x.Time%1e9)

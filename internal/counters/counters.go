@@ -13,8 +13,9 @@ type Key struct {
 	ID    uint64
 	Event int32
 	// Owner is the thread of an inherited event, whose copies share their parent's id.
+	Owner int32
 	// CPU stands in for the id where a sample has none.
-	Owner, CPU int32
+	CPU int32
 }
 
 // A Reading is a value with its times, or the difference of two.
@@ -28,6 +29,21 @@ func (r Reading) Scaled() uint64 {
 	return uint64(float64(r.Value)*float64(r.Enabled)/float64(r.Running) + 0.5)
 }
 
+// since returns what a counter gained after an earlier reading.
+func (r Reading) since(earlier Reading) Reading {
+	if r.Value < earlier.Value {
+		// A total never falls, so this is a new counter: its tid was reused.
+		return r
+	}
+
+	r.Value -= earlier.Value
+	if r.Enabled >= earlier.Enabled && r.Running >= earlier.Running {
+		r.Enabled -= earlier.Enabled
+		r.Running -= earlier.Running
+	}
+	return r
+}
+
 // A Delta is what one counter gained since its previous sample.
 type Delta struct {
 	Reading
@@ -35,14 +51,17 @@ type Delta struct {
 	Event int // -1 for an id that no event has
 }
 
-// A Tracker remembers the previous totals. The zero Tracker is ready to use.
+// A Tracker remembers the previous total of each counter. The zero Tracker is ready to use.
+//
+// The next sample is often of the same counters as the last, so the total that was
+// last used at each place in a group is tried before the map.
 type Tracker struct {
-	previous map[Key]*Reading
-	recent   []entry // by place in the group: the next sample is often of the same counters
-	deltas   []Delta
+	totals map[Key]*Reading
+	recent []recentTotal // by place in the group
+	deltas []Delta       // reused for the result of Deltas
 }
 
-type entry struct {
+type recentTotal struct {
 	key   Key
 	total *Reading
 }
@@ -51,73 +70,98 @@ type entry struct {
 const MaxKeys = 1 << 22
 
 // Len returns the number of totals that t holds.
-func (t *Tracker) Len() int { return len(t.previous) }
+func (t *Tracker) Len() int { return len(t.totals) }
 
-// Event returns the event of value i of counts that were read through event leader, or -1.
-func Event(schema *records.Schema, events []header.Event, leader, i int, id uint64) int {
-	if events[leader].Attr.ReadFormat&header.ReadID == 0 || len(events[leader].IDs) == 0 {
-		// Values come in the order of the group, whichever member sampled.
-		for group := events[leader].Group; events[leader].Attr.ReadFormat&header.ReadGroup != 0 && group != 0 && leader > 0 && events[leader-1].Group == group; {
-			leader--
+// Event returns the event of the value at a place in the counts that were read through the event sampled, or -1.
+func Event(schema *records.Schema, events []header.Event, sampled, place int, id uint64) int {
+	var event int
+	if e := &events[sampled]; e.Attr.ReadFormat&header.ReadID != 0 && len(e.IDs) > 0 {
+		var known bool
+		event, known = schema.EventByID(id)
+		if !known {
+			return -1
 		}
-		if leader+i < len(events) {
-			return leader + i
-		}
-	} else if event, ok := schema.EventByID(id); ok && event < len(events) {
+	} else {
+		// Without ids, values come in the order of the group, whichever member sampled.
+		event = firstRead(events, sampled) + place
+	}
+
+	if event >= len(events) {
+		return -1
+	}
+	return event
+}
+
+// firstRead returns the event whose value comes first in the counts of a sample: its group's leader, or its own.
+func firstRead(events []header.Event, event int) int {
+	group := events[event].Group
+	if group == 0 || events[event].Attr.ReadFormat&header.ReadGroup == 0 {
 		return event
 	}
-	return -1
+
+	for event > 0 && events[event-1].Group == group {
+		event--
+	}
+	return event
 }
 
 // Deltas returns a difference for each of the sample's read values. The next call overwrites them.
 func (t *Tracker) Deltas(schema *records.Schema, events []header.Event, s *records.Sample) []Delta {
 	attr := &events[s.Event].Attr
-	t.deltas = slices.Grow(t.deltas[:0], len(s.Read.Values))[:len(s.Read.Values)]
-	for i := range t.deltas {
-		v, d := &s.Read.Values[i], &t.deltas[i]
-		event := Event(schema, events, s.Event, i, v.ID)
-		key := Key{ID: v.ID, Event: int32(event)}
-		switch {
-		case attr.ReadFormat&header.ReadID == 0 && s.ID != 0:
-			key.ID = s.ID
-		case attr.ReadFormat&header.ReadID == 0 && attr.SampleType&header.SampleCPU != 0:
-			key.CPU = s.CPU
+	values := s.Read.Values
+	t.deltas = slices.Grow(t.deltas[:0], len(values))[:len(values)]
+
+	// What tells the copies of a counter apart is the same for all values of the sample.
+	var shared Key
+	valuesHaveIDs := attr.ReadFormat&header.ReadID != 0
+	if !valuesHaveIDs {
+		shared.ID = s.ID
+		if s.ID == 0 && attr.SampleType&header.SampleCPU != 0 {
+			shared.CPU = s.CPU
 		}
-		if attr.Flags&header.FlagInherit != 0 {
-			key.Owner = s.TID
+	}
+	if attr.Flags&header.FlagInherit != 0 {
+		shared.Owner = s.TID
+	}
+
+	for place := range values {
+		value, delta := &values[place], &t.deltas[place]
+
+		delta.Event = Event(schema, events, s.Event, place, value.ID)
+		key := shared
+		key.Event = int32(delta.Event)
+		if valuesHaveIDs {
+			key.ID = value.ID
 		}
-		last := t.total(i, key)
-		now := Reading{v.Value, s.Read.TimeEnabled, s.Read.TimeRunning}
-		if now.Value < last.Value {
-			// A total never falls, so this is a new counter: its tid was reused.
-			*last = Reading{}
-		}
-		gain := Reading{now.Value - last.Value, now.Enabled - last.Enabled, now.Running - last.Running}
-		if now.Enabled < last.Enabled || now.Running < last.Running {
-			gain.Enabled, gain.Running = now.Enabled, now.Running
-		}
-		d.Reading, d.Key, d.Event = gain, key, event
-		*last = now
+		delta.Key = key
+
+		total := t.total(place, key)
+		now := Reading{Value: value.Value, Enabled: s.Read.TimeEnabled, Running: s.Read.TimeRunning}
+		delta.Reading = now.since(*total)
+		*total = now
 	}
 	return t.deltas
 }
 
-// total returns the previous total of value i of a sample, whose earlier values were looked up already.
-func (t *Tracker) total(i int, key Key) *Reading {
-	if i == len(t.recent) {
-		t.recent = append(t.recent, entry{})
+// total returns the previous total of the value at a place in a sample, whose earlier values were looked up already.
+func (t *Tracker) total(place int, key Key) *Reading {
+	if place == len(t.recent) {
+		t.recent = append(t.recent, recentTotal{})
 	}
-	e := &t.recent[i]
-	if e.total != nil && e.key == key {
-		return e.total
+	recent := &t.recent[place]
+	if recent.total != nil && recent.key == key {
+		return recent.total
 	}
-	e.key, e.total = key, t.previous[key]
-	if e.total == nil {
-		if t.previous == nil {
-			t.previous = map[Key]*Reading{}
-		}
-		e.total = new(Reading)
-		t.previous[key] = e.total
+
+	if t.totals == nil {
+		t.totals = map[Key]*Reading{}
 	}
-	return e.total
+	total := t.totals[key]
+	if total == nil {
+		total = new(Reading)
+		t.totals[key] = total
+	}
+
+	*recent = recentTotal{key: key, total: total}
+	return total
 }

@@ -13,10 +13,14 @@ func (f *fifo[T]) push(v *T) { f.list = append(f.list, v) }
 func (f *fifo[T]) pop() *T {
 	first := f.list[f.head]
 	f.list[f.head] = nil
-	if f.head++; f.head > len(f.list)/2 {
+	f.head++
+
+	// Once half of the storage is spent, the rest moves to the front.
+	if f.head > len(f.list)/2 {
 		n := copy(f.list, f.all())
 		clear(f.list[n:])
-		f.list, f.head = f.list[:n], 0
+		f.list = f.list[:n]
+		f.head = 0
 	}
 	return first
 }

@@ -24,8 +24,9 @@ type Data struct {
 	Version string // "0.5" or "0.6"
 	// ByteOrder is that of the blob and of the samples' Raw bytes. It may differ from the file's.
 	ByteOrder header.ByteOrder
-	LongSize  uint8
-	PageSize  uint32
+	// LongSize is that of the recorder. Fields have the kernel's, which HeaderPage tells.
+	LongSize uint8
+	PageSize uint32
 
 	// The texts of the files in tracefs that have these names.
 	HeaderPage, HeaderEvent string
@@ -35,7 +36,10 @@ type Data struct {
 	PrintkFormats           string
 	SavedCmdlines           string // from version 0.6
 
-	formats map[uint64]*Format // by tracepoint id; filled by Parse
+	// These are set by Parse.
+	parsed        bool
+	formats       map[uint64]*Format // by tracepoint id
+	lacksCmdlines bool               // the data ended before SavedCmdlines, though its version has them
 }
 
 // A System is a group of tracepoints, such as sched.
@@ -101,16 +105,23 @@ func (d *Data) layoutRest(c *wire.Codec) {
 	sizedText(c, "kallsyms", &d.Kallsyms, 4)
 	sizedText(c, "printk", &d.PrintkFormats, 4)
 
+	if d.Version == versionWithoutCmdlines {
+		return
+	}
+
 	// simpleperf says 0.5 or 0.6 and stops here either way.
-	if d.Version != versionWithoutCmdlines && c.Optional("saved_cmdlines", true, 8) {
+	hasCmdlines := d.SavedCmdlines != "" || !d.lacksCmdlines
+	if c.Optional("saved_cmdlines", hasCmdlines, 8) {
 		sizedText(c, "saved_cmdlines", &d.SavedCmdlines, 8)
+	} else if c.Fills() {
+		d.lacksCmdlines = true
 	}
 }
 
 // Parse parses tracing data. The result is never nil: after an error it has the
 // formats that were sound. The error wraps [header.ErrCorrupt] or [header.ErrTruncated].
 func Parse(b []byte) (*Data, error) {
-	d := new(Data)
+	d := &Data{parsed: true}
 	decodeErr := d.decode(b)
 	formatErr := d.parseFormats() // also those that came before any damage
 	if decodeErr != nil {
@@ -135,7 +146,7 @@ func (d *Data) decode(b []byte) error {
 // parseFormats fills d.formats with every format that is sound, and returns the error of the first that is not.
 func (d *Data) parseFormats() error {
 	d.formats = map[uint64]*Format{}
-	parser := formatParser{order: d.ByteOrder, longSize: int(d.LongSize)}
+	parser := formatParser{order: d.ByteOrder, longSize: d.kernelLongSize()}
 	systems := append([]System{{Name: ftraceSystem, Formats: d.Ftrace}}, d.Systems...)
 
 	var firstErr error
@@ -177,8 +188,14 @@ func FromFeatures(set features.Set) (*Data, error) {
 // or nil. It is shared and must not be changed.
 func (d *Data) Format(id uint64) *Format { return d.formats[id] }
 
-// Append appends the encoded tracing data to dst.
+// Append appends the encoded tracing data to dst. What [Parse] returned is written as it stands.
+// In a Data that was built by hand, an empty Version, LongSize, PageSize or HeaderPage is written with
+// the value of a 64-bit machine with pages of 4 KiB, because perf refuses the recording otherwise.
 func (d *Data) Append(dst []byte) ([]byte, error) {
+	if !d.parsed {
+		d = d.withDefaults()
+	}
+
 	c := wire.Encoder(dst, d.ByteOrder == header.BigEndian, nil)
 	d.layoutStart(&c)
 	d.layoutRest(&c)

@@ -7,14 +7,21 @@ import (
 )
 
 // A Decoder turns one stream of trace bytes into records. Packets and records may be split between
-// pieces. The zero Decoder is ready to use. It is not safe for concurrent use.
+// pieces. A record that was cut off at the end of a piece, as happens when the hardware's buffer
+// fills, is dropped without harm to the next.
+//
+// The zero Decoder is ready to use. It is not safe for concurrent use.
 type Decoder struct {
 	buf    []byte // the pieces that were fed, end to end
 	at     int    // the start of the next packet in buf
 	offset uint64 // of buf[at] in the stream
 
-	partial Record // the packets of the current record so far
-	begun   bool   // partial has at least one
+	// Next reads up to the end of one piece, and looks at the seam before it goes on.
+	pieceEnd    int   // in buf
+	laterPieces []int // the sizes of the pieces after that
+
+	partial Record    // the packets of the current record so far
+	seen    packetSet // which those were
 	skipped int64
 }
 
@@ -24,18 +31,24 @@ func (d *Decoder) Feed(piece []byte) {
 	if d.at > len(d.buf)/2 {
 		unread := copy(d.buf, d.buf[d.at:])
 		d.buf = d.buf[:unread]
+		d.pieceEnd -= d.at
 		d.at = 0
 	}
 	d.buf = append(d.buf, piece...)
+	d.laterPieces = append(d.laterPieces, len(piece))
 }
 
 // Next stores the next whole record in r. It returns false if it needs another piece first.
 func (d *Decoder) Next(r *Record) bool {
 	for {
 		var p Packet
-		size, err := p.Decode(d.buf[d.at:], d.offset)
+		size, err := p.Decode(d.buf[d.at:d.pieceEnd], d.offset)
 		if errors.Is(err, header.ErrTruncated) {
-			return false
+			if len(d.laterPieces) == 0 {
+				return false
+			}
+			d.enterNextPiece()
+			continue
 		}
 		if err != nil {
 			// As perf does, skip one byte and drop the record so far.
@@ -50,7 +63,11 @@ func (d *Decoder) Next(r *Record) bool {
 			continue
 		}
 
-		d.begun = true
+		// A record has one PC. A second shows that the end of the first record is missing.
+		if p.bit() == pcBit && d.seen&pcBit != 0 {
+			d.startRecord()
+		}
+		d.seen |= p.bit()
 		d.partial.apply(p)
 		if p.endsRecord() {
 			*r = d.partial
@@ -58,6 +75,34 @@ func (d *Decoder) Next(r *Record) bool {
 			return true
 		}
 	}
+}
+
+// enterNextPiece moves pieceEnd on. If the bytes before the seam are the start of a record whose
+// rest was never written, it drops them.
+//
+// Nothing in the trace marks such a cut. It shows in that the new piece begins with a sound record
+// of its own, while reading on across the seam gives packets that make no sense. A stream that was
+// only split always makes sense, so it is never taken for a cut one. Less than one cut in a
+// thousand makes sense by chance, and then the two records are read as one.
+func (d *Decoder) enterNextPiece() {
+	seam := d.pieceEnd
+	d.pieceEnd += d.laterPieces[0]
+	d.laterPieces = d.laterPieces[1:]
+
+	leftOver := seam - d.at // the start of a packet
+	if leftOver == 0 && d.seen == 0 {
+		return
+	}
+	recordSize, ok := soundRecordSize(d.buf[seam:d.pieceEnd], d.offset+uint64(leftOver))
+	if !ok {
+		return
+	}
+	if continuesSoundly(d.buf[d.at:d.pieceEnd], d.offset, d.seen, leftOver+recordSize) {
+		return
+	}
+
+	d.advance(leftOver)
+	d.startRecord()
 }
 
 // advance moves past n bytes.
@@ -69,11 +114,11 @@ func (d *Decoder) advance(n int) {
 // startRecord forgets the packets of the current record.
 func (d *Decoder) startRecord() {
 	d.partial = Record{}
-	d.begun = false
+	d.seen = 0
 }
 
 // Skipped returns the number of bytes so far that were no packet header. Each may have cost a record.
 func (d *Decoder) Skipped() int64 { return d.skipped }
 
 // Unfinished reports whether the bytes so far stop inside a record. Ask after Next has returned false.
-func (d *Decoder) Unfinished() bool { return d.begun || d.at < len(d.buf) }
+func (d *Decoder) Unfinished() bool { return d.seen != 0 || d.at < len(d.buf) }

@@ -34,6 +34,11 @@ const (
 	accessSVE          = 0x08
 	accessExtendedMask = 0xe2
 	accessExtended     = 0x02
+
+	// An extended access has any of these.
+	extendedAtomic    = 0x04
+	extendedExclusive = 0x08
+	extendedOrdered   = 0x10 // it acquires or releases
 )
 
 // The bits of Subclass for [ClassBranch].
@@ -46,7 +51,7 @@ const (
 	branchReturn   = 0x10
 )
 
-// String returns text such as "load", "store simd" or "branch conditional".
+// String returns text such as "load", "load acquire", "store simd" or "branch conditional".
 func (o Op) String() string {
 	switch o.Class {
 	case ClassOther:
@@ -81,9 +86,32 @@ func accessName(subclass uint8) string {
 	case subclass&accessSVEMask == accessSVE:
 		name += " sve"
 	case subclass&accessExtendedMask == accessExtended:
-		name += " atomic"
+		name += extendedSuffix(subclass)
 	}
 	return name
+}
+
+// extendedSuffix names the properties of an extended access, each after a space.
+func extendedSuffix(subclass uint8) string {
+	var suffix string
+	isAtomic := subclass&extendedAtomic != 0
+	if isAtomic {
+		suffix += " atomic"
+	}
+	if subclass&extendedExclusive != 0 {
+		suffix += " exclusive"
+	}
+
+	switch {
+	case subclass&extendedOrdered == 0:
+		return suffix
+	case isAtomic:
+		return suffix + " acquire/release" // it both loads and stores, and the packet does not say which
+	case subclass&accessStore != 0:
+		return suffix + " release"
+	default:
+		return suffix + " acquire"
+	}
 }
 
 func branchName(subclass uint8) string {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/hex"
 	"errors"
+	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strings"
@@ -94,6 +95,91 @@ func TestABadHeaderDropsTheRecordSoFar(t *testing.T) {
 	var d spe.Decoder
 	if got := decode(&d, unhex("98 0100 ff"+userBranch+"42"), 100); !slices.Equal(got, []spe.Record{branch}) || d.Skipped() != 1 || !d.Unfinished() {
 		t.Errorf("%+v, %d skipped", got, d.Skipped())
+	}
+}
+
+// randomLoad has the packets that a core writes for a load.
+func randomLoad(random *rand.Rand) spe.Record {
+	return spe.Record{
+		PC: 0xaaaa00000000 | uint64(random.Uint32())&^3, Context: random.Uint32N(1 << 22), HasContext: true,
+		Op: spe.Op{Class: spe.ClassLoadStore}, Events: spe.Retired | spe.L1DAccess, TotalLatency: uint16(1 + random.IntN(500)),
+		DataAddr: 0xffff00000000 | uint64(random.Uint32()), Timestamp: 1 + random.Uint64N(1<<48),
+	}
+}
+
+// decodePieces feeds all pieces before it asks for a record.
+func decodePieces(d *spe.Decoder, pieces ...[]byte) (all []spe.Record) {
+	for _, piece := range pieces {
+		d.Feed(piece)
+	}
+	for r := (spe.Record{}); d.Next(&r); {
+		all = append(all, r)
+	}
+	return all
+}
+
+func TestARecordCutAtAnyByteCostsOnlyItself(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var cuts, missed int
+	for range 500 {
+		before, cut, after := randomLoad(random), randomLoad(random), randomLoad(random)
+		cutBytes := cut.Append(nil)
+		for n := 1; n < len(cutBytes); n++ {
+			var d spe.Decoder
+			got := decodePieces(&d, append(before.Append(nil), cutBytes[:n]...), after.Append(nil))
+			cuts++
+			if !slices.Equal(got, []spe.Record{before, after}) || d.Skipped() != 0 || d.Unfinished() {
+				missed++
+			}
+		}
+	}
+
+	// By chance, the bytes around a cut can also be a sound record that was split.
+	if missed*500 > cuts {
+		t.Errorf("%d of %d cuts harm the next record", missed, cuts)
+	}
+}
+
+func TestARecordSplitAtAnyByteIsNotTakenForACutOne(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 500 {
+		first, second := randomLoad(random), randomLoad(random)
+		first.DataAddr = first.DataAddr&^0xff00 | 0xb000 // the header of a PC
+		b := second.Append(first.Append(nil))
+		for n := range b {
+			if got := decodePieces(new(spe.Decoder), b[:n], b[n:]); !slices.Equal(got, []spe.Record{first, second}) {
+				t.Fatalf("%x and then %x: %+v", b[:n], b[n:], got)
+			}
+		}
+	}
+}
+
+func TestACutRecordLendsNoFieldToTheNext(t *testing.T) {
+	for name, pieces := range map[string][][]byte{
+		"within a piece":           {unhex("b0 0020400000000080 98 2c01 0000" + userBranch)},
+		"before a PC that is late": {unhex("4a 00 98 2c01"), unhex("4a 01 42 82 b1 0020400000000080 b4 000f400000000080 b0 0010400000000080 01")},
+	} {
+		if got := decodePieces(new(spe.Decoder), pieces...); !slices.Equal(got, []spe.Record{branch}) {
+			t.Errorf("%s: %+v", name, got)
+		}
+	}
+}
+
+func TestExtendedAccessesAreToldApart(t *testing.T) {
+	// The comments have what perf report -D prints.
+	for subclass, want := range map[uint8]string{
+		0x12: "load acquire",                // LD AR
+		0x13: "store release",               // ST AR
+		0x0a: "load exclusive",              // LD EXCL
+		0x1b: "store exclusive release",     // ST EXCL AR
+		0x06: "load atomic",                 // LD AT
+		0x16: "load atomic acquire/release", // LD AT AR
+		0x05: "store simd",                  // ST SIMD-FP
+		0x08: "load sve",                    // LD SVE-SME-REG
+	} {
+		if got := (spe.Op{Class: spe.ClassLoadStore, Subclass: subclass}).String(); got != want {
+			t.Errorf("%#x is %q, want %q", subclass, got, want)
+		}
 	}
 }
 

@@ -11,79 +11,12 @@ import (
 	"github.com/goperfdata/go-perfdata/records"
 )
 
-// A setting is all but the callchain that decides which entry a sample belongs to.
-type setting struct {
-	owner
-	maps session.Maps
-	mode records.Misc
-}
-
-// A sighting is a sample on its way to be counted.
-type sighting struct {
-	setting    int // an index into its batch's settings
-	end        int // of its callchain in the batch's words
-	ip, period uint64
-	key        tallyKey
-}
-
-// A batch takes samples from the goroutine that reads the session to the one that counts.
-type batch struct {
-	settings  []setting
-	sightings []sighting
-	words     []uint64
-}
-
-// fill reports whether the session may have more samples.
-func (b *batch) fill(src *source, p *Profile) bool {
-	const maxSightings, maxWords = 2048, 32 << 10
-	b.settings, b.sightings, b.words = b.settings[:0], b.sightings[:0], b.words[:0]
-	for s := src.Sample(); len(b.sightings) < maxSightings && len(b.words) < maxWords; {
-		if !src.next() {
-			return false
-		}
-		now := setting{owner{event: s.Event, comm: s.Comm}, s.Maps, s.Record.Misc.Mode()}
-		if p.threads {
-			now.pid, now.tid = s.PID, s.TID
-		}
-		if n := len(b.settings); n == 0 || now != b.settings[n-1] {
-			b.settings = append(b.settings, now)
-		}
-		b.words = append(b.words, s.Callchain...)
-		b.sightings = append(b.sightings, sighting{setting: len(b.settings) - 1, end: len(b.words), ip: s.Record.IP, period: s.Period})
-		// Neither a stream's SPE samples nor those that perf flushed late are in order.
-		if s.Time != 0 && (p.first == 0 || s.Time < p.first) {
-			p.first = s.Time
-		}
-		p.last = max(p.last, s.Time)
-	}
-	return true
-}
-
-type locationKey struct {
-	object      *session.Object
-	offset      uint64
-	kernel, ret bool
-}
-
-type entryKey struct {
-	owner
-	stack string
-}
-
-// A collector resolves each distinct callchain once, for as long as its maps stay the same.
-type collector struct {
-	profile     *Profile
-	tallies     tallies
-	seeds       [2]maphash.Seed
-	settings    map[setting]uint64
-	numSettings uint64
-	locationIDs map[locationKey]uint32
-	recent      frameCache[uint32]
-	entries     map[entryKey]*entry
-	frames      []session.Frame
-	stack       []uint32
-	key         []byte
-}
+const (
+	// batchesInFlight is how far reading may run ahead of counting.
+	batchesInFlight = 8
+	// maxContexts bounds the contexts that a collector remembers, since each keeps its maps alive.
+	maxContexts = 1 << 14
+)
 
 // Collect adds up the samples of a session, on two cores. Its memory grows
 // with the number of distinct stacks, not of samples.
@@ -92,115 +25,228 @@ func Collect(s *session.Session, opts *Options) (*Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Profile{threads: src.opts.Threads}
-	c := &collector{
-		profile: p, seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()},
-		settings: map[setting]uint64{}, locationIDs: map[locationKey]uint32{}, entries: map[entryKey]*entry{},
+
+	c := newCollector()
+	times := c.run(src)
+
+	p := &Profile{
+		meta:      s.Meta(),
+		threads:   src.opts.Threads,
+		locations: c.locations,
+		entries:   c.entries,
+		times:     times,
 	}
-	c.run(src)
 	for i := range p.locations {
 		p.locations[i].lines = src.lookup(p.locations[i].Frame)
 	}
-	p.meta = s.Meta()
-	if p.series = groupSeries(p.meta.Events); src.only != nil {
-		p.series = []series{*src.only}
+
+	if src.selected != nil {
+		p.series = []series{*src.selected}
+	} else {
+		p.series = groupSeries(p.meta.Events)
 	}
+	p.dropUnsampledSeries()
 	p.assignSeries()
 	return p, nil
 }
 
-func (c *collector) run(src *source) {
-	const batches = 8
-	full, free := make(chan *batch, batches), make(chan *batch, batches)
-	for range batches {
-		free <- new(batch)
+// A collector adds up samples by owner and stack.
+//
+// Finding the map of every frame is the costly part, and most samples repeat an
+// earlier callchain. So a sample is first counted in a tally, under a hash of its
+// raw callchain and its context. Only the first sample of a tally is resolved
+// to locations, which gives the entry that the tally belongs to. Several tallies
+// can belong to one entry: the same code may be at another address in another
+// process, and every new map of a process starts a new context.
+//
+// While run lasts, all of a collector belongs to the goroutine that counts.
+type collector struct {
+	// The result.
+	locations []location
+	entries   []*entry
+
+	tallies       tallyTable
+	seeds         [2]maphash.Seed // one for each half of a tallyKey
+	contextIDs    map[sampleContext]uint64
+	lastContextID uint64
+
+	locationIDs    map[locationKey]uint32
+	recentFrames   frameCache[uint32] // a shortcut to locationIDs
+	entriesByStack map[entryKey]*entry
+
+	// Buffers that are reused from sample to sample.
+	frames   []session.Frame
+	stack    []uint32
+	keyBytes []byte
+}
+
+// A locationKey is a place in a file, so that processes with the same code at
+// other addresses share their locations. Without a file, offset is the address.
+type locationKey struct {
+	object   *session.Object
+	offset   uint64
+	kernel   bool
+	isReturn bool
+}
+
+// An entryKey identifies an entry.
+type entryKey struct {
+	owner
+	stack string // the indexes of the locations, as varints
+}
+
+func newCollector() *collector {
+	return &collector{
+		seeds:          [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()},
+		contextIDs:     map[sampleContext]uint64{},
+		locationIDs:    map[locationKey]uint32{},
+		entriesByStack: map[entryKey]*entry{},
 	}
+}
+
+// run counts all samples of src, and returns the times that they span.
+//
+// The caller's goroutine reads the session, and a second one counts. A fixed
+// set of batches circles between them. The second has ended when run returns.
+func (c *collector) run(src *source) timeSpan {
+	filled := make(chan *sampleBatch, batchesInFlight)
+	free := make(chan *sampleBatch, batchesInFlight)
+	for range batchesInFlight {
+		free <- new(sampleBatch)
+	}
+
 	var counting sync.WaitGroup
 	counting.Go(func() {
-		for b := range full {
+		for b := range filled {
 			c.count(b)
 			free <- b
 		}
 		c.tallies.flush()
 	})
+	// These are deferred so that the goroutine also ends if reading panics.
 	defer counting.Wait()
-	defer close(full)
-	for more := true; more; {
+	defer close(filled)
+
+	var times timeSpan
+	for {
 		b := <-free
-		more = b.fill(src, c.profile)
-		full <- b
-	}
-}
-
-func (c *collector) settingID(s setting) uint64 {
-	const most = 1 << 14 // each keeps its maps alive
-	if id, ok := c.settings[s]; ok {
-		return id
-	}
-	if len(c.settings) >= most {
-		clear(c.settings)
-	}
-	c.numSettings++
-	c.settings[s] = c.numSettings
-	return c.numSettings
-}
-
-// count goes through a batch in three steps, so that the cache misses of the second overlap.
-func (c *collector) count(b *batch) {
-	start, setting, id := 0, -1, uint64(0)
-	for i := range b.sightings {
-		s := &b.sightings[i]
-		if s.setting != setting {
-			setting, id = s.setting, c.settingID(b.settings[s.setting])
+		more := b.fill(src, &times)
+		filled <- b
+		if !more {
+			return times
 		}
-		// The ip is the stack if the chain has no frames.
-		c.key = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(wire.AppendWords(c.key[:0], b.words[start:s.end]), s.ip), id)
-		s.key, start = tallyKey{maphash.Bytes(c.seeds[0], c.key), maphash.Bytes(c.seeds[1], c.key)}, s.end
 	}
-	c.tallies.reserve(len(b.sightings))
-	for i := range b.sightings {
-		c.tallies.warm(b.sightings[i].key)
+}
+
+// count adds the samples of a batch to their tallies.
+//
+// A large table does not fit the processor's caches. Touching all slots in a
+// loop of its own lets those cache misses overlap, so there are three passes.
+func (c *collector) count(b *sampleBatch) {
+	c.computeKeys(b)
+
+	c.tallies.reserve(len(b.samples))
+	for i := range b.samples {
+		c.tallies.warm(b.samples[i].key)
 	}
-	start = 0
-	for i := range b.sightings {
-		s := &b.sightings[i]
+
+	chainStart := 0
+	for i := range b.samples {
+		s := &b.samples[i]
 		t := c.tallies.find(s.key)
 		if t.entry == nil {
-			in := &b.settings[s.setting]
-			t.entry = c.resolve(in.owner, &session.Sample{Callchain: b.words[start:s.end], Maps: in.maps, Record: &records.Sample{Misc: in.mode, IP: s.ip}})
+			chain := b.words[chainStart:s.chainEnd]
+			t.entry = c.entryFor(&b.contexts[s.context], s.ip, chain)
 		}
-		t.samples, t.period, start = t.samples+1, t.period+s.period, s.end
+		t.samples++
+		t.period += s.period
+		chainStart = s.chainEnd
 	}
 }
 
-func (c *collector) resolve(who owner, s *session.Sample) *entry {
-	c.frames, c.stack, c.key = s.AppendStack(c.frames[:0]), c.stack[:0], c.key[:0]
-	for _, f := range c.frames {
-		id, ok := c.recent.get(f)
-		if !ok {
-			*id = c.locate(f)
+// computeKeys gives each sample of a batch the key of its tally.
+func (c *collector) computeKeys(b *sampleBatch) {
+	chainStart := 0
+	context := -1
+	var contextID uint64
+
+	for i := range b.samples {
+		s := &b.samples[i]
+		if s.context != context {
+			context = s.context
+			contextID = c.contextID(b.contexts[context])
 		}
-		c.stack, c.key = append(c.stack, *id), binary.AppendUvarint(c.key, uint64(*id))
+
+		// The ip is part of the key because it is the stack if the chain has no frames.
+		key := wire.AppendWords(c.keyBytes[:0], b.words[chainStart:s.chainEnd])
+		key = binary.LittleEndian.AppendUint64(key, s.ip)
+		key = binary.LittleEndian.AppendUint64(key, contextID)
+		c.keyBytes = key
+
+		s.key.index = maphash.Bytes(c.seeds[0], key)
+		s.key.check = maphash.Bytes(c.seeds[1], key)
+		chainStart = s.chainEnd
 	}
-	e := c.entries[entryKey{who, string(c.key)}]
-	if e == nil {
-		e = &entry{owner: who, stack: slices.Clone(c.stack)}
-		c.entries[entryKey{who, string(c.key)}] = e
-		c.profile.entries = append(c.profile.entries, e)
+}
+
+// contextID returns a number that no other context has had. A context that was
+// forgotten gets a new one, which only means that its stacks are resolved again.
+func (c *collector) contextID(context sampleContext) uint64 {
+	if id, ok := c.contextIDs[context]; ok {
+		return id
 	}
+	if len(c.contextIDs) >= maxContexts {
+		clear(c.contextIDs)
+	}
+
+	c.lastContextID++
+	c.contextIDs[context] = c.lastContextID
+	return c.lastContextID
+}
+
+// entryFor resolves a callchain, and returns its entry, which may be new.
+func (c *collector) entryFor(context *sampleContext, ip uint64, chain records.Callchain) *entry {
+	sample := session.Sample{
+		Callchain: chain,
+		Maps:      context.maps,
+		Record:    &records.Sample{Misc: context.mode, IP: ip},
+	}
+	c.frames = sample.AppendStack(c.frames[:0])
+
+	c.stack = c.stack[:0]
+	c.keyBytes = c.keyBytes[:0]
+	for _, f := range c.frames {
+		id, cached := c.recentFrames.get(f)
+		if !cached {
+			*id = c.locationID(f)
+		}
+		c.stack = append(c.stack, *id)
+		c.keyBytes = binary.AppendUvarint(c.keyBytes, uint64(*id))
+	}
+
+	// The key is spelled out twice because a conversion inside a lookup does not allocate.
+	if e := c.entriesByStack[entryKey{owner: context.owner, stack: string(c.keyBytes)}]; e != nil {
+		return e
+	}
+	e := &entry{owner: context.owner, stack: slices.Clone(c.stack)}
+	c.entriesByStack[entryKey{owner: context.owner, stack: string(c.keyBytes)}] = e
+	c.entries = append(c.entries, e)
 	return e
 }
 
-// locate goes by the place in the file, so that processes with the same code at other addresses share locations.
-func (c *collector) locate(f session.Frame) uint32 {
-	key := locationKey{offset: f.Address, kernel: f.Kernel(), ret: f.Return}
+// locationID returns the index of a frame's location, which may be new.
+func (c *collector) locationID(f session.Frame) uint32 {
+	key := locationKey{offset: f.Address, kernel: f.Kernel(), isReturn: f.Return}
 	if f.Map != nil {
-		key.object, key.offset = f.Map.Object, f.Map.FileOffset(f.Address)
+		key.object = f.Map.Object
+		key.offset = f.Map.FileOffset(f.Address)
 	}
-	id, ok := c.locationIDs[key]
-	if !ok {
-		id = uint32(len(c.profile.locations))
-		c.locationIDs[key], c.profile.locations = id, append(c.profile.locations, location{Frame: f})
+	if id, ok := c.locationIDs[key]; ok {
+		return id
 	}
+
+	id := uint32(len(c.locations))
+	c.locationIDs[key] = id
+	c.locations = append(c.locations, location{Frame: f})
 	return id
 }

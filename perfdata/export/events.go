@@ -9,57 +9,76 @@ import (
 	"github.com/goperfdata/go-perfdata/header"
 )
 
-// A series is what counts as one event: on a hybrid CPU, its halves for each core type.
+// A series is what counts as one event. On a hybrid CPU, perf opens an event once
+// for each type of core, and a series holds all of these halves.
 type series struct {
 	name   string
-	events []int
-	pmus   []string
+	events []int    // indexes into the recording's events
+	pmus   []string // the core PMU of each half
 }
 
+// hybridName matches the name of a half: the core's PMU, the event and its modifiers.
 var hybridName = regexp.MustCompile(`^(cpu_\w+|armv\d\w*|apple_\w+)/(.+)/(\w*)$`)
 
-// splitName returns the core PMU in a name such as "cpu_atom/cycles/P", and the name without it.
+// splitName splits a name such as "cpu_atom/cycles/P" into "cpu_atom" and "cycles:P".
+// A name without a core PMU is all plain.
 func splitName(name string) (pmu, plain string) {
-	m := hybridName.FindStringSubmatch(name)
-	if m == nil {
+	match := hybridName.FindStringSubmatch(name)
+	if match == nil {
 		return "", name
 	}
-	return m[1], strings.TrimSuffix(m[2]+":"+m[3], ":")
+
+	event := match[2]
+	modifiers := match[3]
+	return match[1], strings.TrimSuffix(event+":"+modifiers, ":")
 }
 
+// groupSeries returns the series of a recording, in the order of their first events.
+// A half joins the latest series of its plain name, unless that has its PMU already.
 func groupSeries(events []header.Event) []series {
 	var all []series
-	last := map[string]int{}
+	latest := map[string]int{} // by plain name, an index into all
+
 	for i := range events {
 		pmu, plain := splitName(events[i].Name)
-		if j, ok := last[plain]; ok && pmu != "" && !slices.Contains(all[j].pmus, pmu) {
-			all[j] = series{plain, append(all[j].events, i), append(all[j].pmus, pmu)}
+		if pmu == "" {
+			all = append(all, series{name: events[i].Name, events: []int{i}})
 			continue
 		}
-		if pmu != "" {
-			last[plain] = len(all)
+
+		if j, ok := latest[plain]; ok && !slices.Contains(all[j].pmus, pmu) {
+			all[j].name = plain
+			all[j].events = append(all[j].events, i)
+			all[j].pmus = append(all[j].pmus, pmu)
+			continue
 		}
-		all = append(all, series{events[i].Name, []int{i}, []string{pmu}})
+		latest[plain] = len(all)
+		all = append(all, series{name: events[i].Name, events: []int{i}, pmus: []string{pmu}})
 	}
+
 	// perf lets events share a name, and each must stay within reach.
-	used := map[string]int{}
+	uses := map[string]int{}
 	for i, s := range all {
-		if used[s.name]++; used[s.name] > 1 {
-			all[i].name = fmt.Sprintf("%s#%d", s.name, used[s.name])
+		uses[s.name]++
+		if uses[s.name] > 1 {
+			all[i].name = fmt.Sprintf("%s#%d", s.name, uses[s.name])
 		}
 	}
 	return all
 }
 
-// bareName drops modifiers and terms: "cycles:ppp", "cycles/period=1/" and "cpu/cycles,period=1/" become "cycles".
+// bareName drops modifiers and terms from a name of the event e: "cycles:ppp",
+// "cycles/period=1/" and "cpu/cycles,period=1/" all become "cycles".
 func bareName(e *header.Event, name string) string {
 	if e.Attr.Type == header.TypeTracepoint {
-		name, _, _ = strings.Cut(name, "/")
-		return name
+		// The colon is part of a tracepoint's name.
+		bare, _, _ := strings.Cut(name, "/")
+		return bare
 	}
+
 	name = strings.TrimPrefix(name, "cpu/")
-	if i := strings.IndexAny(name, ":/,"); i > 0 {
-		return name[:i]
+	if end := strings.IndexAny(name, ":/,"); end > 0 {
+		return name[:end]
 	}
 	return name
 }
@@ -73,52 +92,91 @@ func Select(events []header.Event, name string) ([]int, error) {
 	return s.events, err
 }
 
+// selectSeries prefers the full name of a series or event to a shortened one.
 func selectSeries(events []header.Event, name string) (series, error) {
-	var loose []series
 	all := groupSeries(events)
-	wantPMU, wantPlain := splitName(name)
 	for _, s := range all {
 		if s.name == name {
 			return s, nil
 		}
 		for _, i := range s.events {
-			e := &events[i]
-			pmu, plain := splitName(e.Name)
-			switch {
-			case e.Name == name:
-				return series{name: e.Name, events: []int{i}}, nil
-			case wantPMU != "" && wantPMU == pmu && bareName(e, plain) == wantPlain:
-				loose = append(loose, series{name: e.Name, events: []int{i}})
-			case wantPMU == "" && i == s.events[0] && (plain == name || bareName(e, plain) == name):
-				loose = append(loose, s)
+			if events[i].Name == name {
+				return series{name: name, events: []int{i}}, nil
 			}
 		}
 	}
-	switch len(loose) {
+
+	var matches []series
+	if pmu, plain := splitName(name); pmu != "" {
+		matches = matchingHalves(events, pmu, plain)
+	} else {
+		matches = matchingSeries(events, all, name)
+	}
+
+	switch len(matches) {
 	case 0:
 		return series{}, fmt.Errorf("no event is named %q; the recording has %s", name, seriesNames(all))
 	case 1:
-		return loose[0], nil
+		return matches[0], nil
+	default:
+		return series{}, fmt.Errorf("event name %q could mean any of %s", name, seriesNames(matches))
 	}
-	return series{}, fmt.Errorf("event name %q could mean any of %s", name, seriesNames(loose))
 }
 
+// matchingHalves returns a series for each event of one core PMU that has a bare name.
+func matchingHalves(events []header.Event, wantPMU, wantName string) []series {
+	var matches []series
+	for i := range events {
+		e := &events[i]
+		pmu, plain := splitName(e.Name)
+		if pmu == wantPMU && bareName(e, plain) == wantName {
+			matches = append(matches, series{name: e.Name, events: []int{i}})
+		}
+	}
+	return matches
+}
+
+// matchingSeries returns the series that have a name once their PMU, or their modifiers too, are left out.
+func matchingSeries(events []header.Event, all []series, name string) []series {
+	var matches []series
+	for _, s := range all {
+		e := &events[s.events[0]]
+		_, plain := splitName(e.Name)
+		if plain == name || bareName(e, plain) == name {
+			matches = append(matches, s)
+		}
+	}
+	return matches
+}
+
+// seriesNames lists the first few names, for an error.
 func seriesNames(all []series) string {
+	const maxNames = 20
+
 	var names []string
-	for _, s := range all[:min(len(all), 20)] {
+	for _, s := range all[:min(len(all), maxNames)] {
 		names = append(names, s.name)
 	}
-	if len(all) > len(names) {
+	if len(all) > maxNames {
 		names = append(names, "...")
 	}
 	return strings.Join(names, ", ")
 }
 
-// unit returns that of an event's period.
-func unit(a *header.Attr) string {
-	const taskClock = 1
-	if a.Type == header.TypeSoftware && a.Config <= taskClock {
-		return "nanoseconds"
+// The units of a period, as pprof spells them.
+const (
+	unitCount       = "count"
+	unitNanoseconds = "nanoseconds"
+)
+
+// periodUnit returns what the period of an event counts.
+func periodUnit(attr *header.Attr) string {
+	const (
+		cpuClock  = 0 // PERF_COUNT_SW_CPU_CLOCK
+		taskClock = 1 // PERF_COUNT_SW_TASK_CLOCK
+	)
+	if attr.Type == header.TypeSoftware && (attr.Config == cpuClock || attr.Config == taskClock) {
+		return unitNanoseconds
 	}
-	return "count"
+	return unitCount
 }

@@ -22,36 +22,64 @@ type flameData struct {
 type flameEvent struct {
 	Name string `json:"name"`
 	Unit string `json:"unit"`
-	// Each stack is its samples, its period, the number of frames that it shares with the one before, and its other frames.
+	// Stacks are in the form that encodeStacks describes.
 	Stacks [][]uint64 `json:"stacks"`
 }
 
 // WriteFlameGraph writes an interactive flame graph of every event, as one HTML page that fetches nothing.
 func (p *Profile) WriteFlameGraph(w io.Writer) error {
-	labels, stacks := p.fold(func(name string, kernel bool) label { return label{name, kernel} })
-	data := flameData{Title: strings.Join(p.meta.Features.Cmdline(), " "), Labels: labels, Events: []flameEvent{}}
-	for i, s := range p.series {
-		event := flameEvent{Name: s.name, Unit: unit(p.attr(s)), Stacks: [][]uint64{}}
-		var previous []uint32
-		for _, stack := range stacks[i] {
-			shared := 0
-			for shared < min(len(previous), len(stack.frames)) && previous[shared] == stack.frames[shared] {
-				shared++
-			}
-			row := []uint64{stack.samples, stack.period, uint64(shared)}
-			for _, id := range stack.frames[shared:] {
-				row = append(row, uint64(id))
-			}
-			event.Stacks, previous = append(event.Stacks, row), stack.frames
-		}
-		data.Events = append(data.Events, event)
+	labels, stacks := p.fold(func(name string, kernel bool) label {
+		return label{Name: name, Kernel: kernel}
+	})
+
+	data := flameData{
+		Title:  strings.Join(p.meta.Features.Cmdline(), " "),
+		Labels: labels,
+		Events: []flameEvent{},
 	}
+	for i, s := range p.series {
+		data.Events = append(data.Events, flameEvent{
+			Name:   s.name,
+			Unit:   periodUnit(p.attr(s)),
+			Stacks: encodeStacks(stacks[i]),
+		})
+	}
+
 	// Marshal escapes <, > and &, so no name can end the script element.
-	text, err := json.Marshal(data)
+	encoded, err := json.Marshal(data)
 	if err != nil {
 		return err
 	}
+
 	before, after, _ := bytes.Cut(flamePage, []byte("DATA"))
-	_, err = w.Write(slices.Concat(before, text, after))
+	_, err = w.Write(slices.Concat(before, encoded, after))
 	return err
+}
+
+// encodeStacks makes sorted stacks small by leaving out the frames that each shares
+// with the one before. A stack becomes its samples, its period, the number of
+// shared frames, and then its other frames.
+func encodeStacks(stacks []foldedStack) [][]uint64 {
+	rows := [][]uint64{}
+	var previous []uint32
+
+	for _, stack := range stacks {
+		shared := commonPrefixLength(previous, stack.frames)
+		row := []uint64{stack.samples, stack.period, uint64(shared)}
+		for _, id := range stack.frames[shared:] {
+			row = append(row, uint64(id))
+		}
+
+		rows = append(rows, row)
+		previous = stack.frames
+	}
+	return rows
+}
+
+func commonPrefixLength(a, b []uint32) int {
+	n := 0
+	for n < len(a) && n < len(b) && a[n] == b[n] {
+		n++
+	}
+	return n
 }

@@ -4,85 +4,13 @@ import (
 	"bufio"
 	"cmp"
 	"io"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/goperfdata/go-perfdata/internal/text"
 )
-
-// A label is the name of a frame in a folded stack.
-type label struct {
-	Name   string `json:"name"`
-	Kernel bool   `json:"kernel,omitempty"`
-}
-
-// A foldedStack is a stack by names alone, as indexes of labels, from the thread's name inwards.
-type foldedStack struct {
-	frames          []uint32
-	samples, period uint64
-}
-
-// fold returns the sorted labels, and the sorted stacks of each series. Frames that newLabel makes alike are one.
-func (p *Profile) fold(newLabel func(name string, kernel bool) label) ([]label, [][]foldedStack) {
-	index := map[label]uint32{}
-	named := make([][]label, len(p.locations))
-	for i := range p.locations {
-		for _, name := range slices.Backward(p.locations[i].functions()) {
-			l := newLabel(name, p.locations[i].Kernel())
-			named[i], index[l] = append(named[i], l), 0
-		}
-	}
-	comms := map[string]label{}
-	for _, e := range p.entries {
-		if _, ok := comms[e.comm]; !ok {
-			comms[e.comm] = newLabel(e.comm, false)
-			index[comms[e.comm]] = 0
-		}
-	}
-	labels := make([]label, 0, len(index))
-	for l := range index {
-		labels = append(labels, l)
-	}
-	slices.SortFunc(labels, func(a, b label) int {
-		return cmp.Or(strings.Compare(a.Name, b.Name), strings.Compare(strconv.FormatBool(a.Kernel), strconv.FormatBool(b.Kernel)))
-	})
-	for i, l := range labels {
-		index[l] = uint32(i)
-	}
-	frames := make([][]uint32, len(named))
-	for i := range named {
-		for _, l := range named[i] {
-			frames[i] = append(frames[i], index[l])
-		}
-	}
-	stacks := make([][]foldedStack, len(p.series))
-	for _, e := range p.entries {
-		s := foldedStack{append(make([]uint32, 0, len(e.stack)+1), index[comms[e.comm]]), e.samples, e.period}
-		for _, id := range slices.Backward(e.stack) {
-			s.frames = append(s.frames, frames[id]...)
-		}
-		stacks[e.series] = append(stacks[e.series], s)
-	}
-	for i := range stacks {
-		stacks[i] = mergeEqual(stacks[i])
-	}
-	return labels, stacks
-}
-
-func mergeEqual(stacks []foldedStack) []foldedStack {
-	slices.SortFunc(stacks, func(a, b foldedStack) int { return slices.Compare(a.frames, b.frames) })
-	out := stacks[:0]
-	for _, s := range stacks {
-		if last := len(out) - 1; last >= 0 && slices.Equal(out[last].frames, s.frames) {
-			out[last].samples += s.samples
-			out[last].period += s.period
-		} else {
-			out = append(out, s)
-		}
-	}
-	return out
-}
 
 // A Weight is what the number after a folded stack counts.
 type Weight uint8
@@ -96,25 +24,171 @@ const (
 // WriteFolded writes a line such as "comm;main;work 42" for each stack of the
 // first of [Profile.Events]. Unlike events are never added up.
 func (p *Profile) WriteFolded(w io.Writer, weight Weight) error {
-	labels, stacks := p.fold(func(name string, _ bool) label {
-		return label{Name: string(text.Escape(nil, strings.ReplaceAll(cmp.Or(name, unknown), ";", ":")))}
-	})
-	if len(stacks) == 0 {
+	labels, stacksBySeries := p.fold(foldedLabel)
+	if len(stacksBySeries) == 0 {
 		return nil
 	}
+
 	out := bufio.NewWriter(w)
-	for _, s := range stacks[0] {
-		line := out.AvailableBuffer()
-		for _, id := range s.frames {
-			line = append(append(line, labels[id].Name...), ';')
-		}
-		line[len(line)-1] = ' '
-		if weight == WeightSamples {
-			s.period = s.samples
-		}
-		if _, err := out.Write(append(strconv.AppendUint(line, s.period, 10), '\n')); err != nil {
+	for _, stack := range stacksBySeries[0] {
+		line := stack.appendLine(out.AvailableBuffer(), labels, weight)
+		if _, err := out.Write(line); err != nil {
 			return err
 		}
 	}
 	return out.Flush()
+}
+
+// foldedLabel makes a name that can add neither a frame nor a line.
+func foldedLabel(name string, _ bool) label {
+	name = cmp.Or(name, unknown)
+	name = strings.ReplaceAll(name, ";", ":")
+	return label{Name: string(text.Escape(nil, name))}
+}
+
+// A label is the name of a frame in a folded stack.
+type label struct {
+	Name   string `json:"name"`
+	Kernel bool   `json:"kernel,omitempty"`
+}
+
+// compareLabels orders by name, and then the user's label before the kernel's.
+func compareLabels(a, b label) int {
+	switch {
+	case a.Name != b.Name:
+		return strings.Compare(a.Name, b.Name)
+	case a.Kernel == b.Kernel:
+		return 0
+	case a.Kernel:
+		return 1
+	default:
+		return -1
+	}
+}
+
+// A foldedStack is a stack by names alone.
+type foldedStack struct {
+	frames  []uint32 // indexes of labels, from the thread's name inwards
+	samples uint64
+	period  uint64
+}
+
+func (s foldedStack) appendLine(b []byte, labels []label, weight Weight) []byte {
+	for i, id := range s.frames {
+		if i > 0 {
+			b = append(b, ';')
+		}
+		b = append(b, labels[id].Name...)
+	}
+
+	value := s.period
+	if weight == WeightSamples {
+		value = s.samples
+	}
+	b = append(b, ' ')
+	b = strconv.AppendUint(b, value, 10)
+	return append(b, '\n')
+}
+
+// A labelFunc makes the label of a function or a thread. Frames that it labels alike become one.
+type labelFunc func(name string, kernel bool) label
+
+// fold returns the sorted labels, and the sorted stacks of each series.
+func (p *Profile) fold(newLabel labelFunc) ([]label, [][]foldedStack) {
+	table := p.newLabelTable(newLabel)
+
+	stacksBySeries := make([][]foldedStack, len(p.series))
+	for _, e := range p.entries {
+		stack := foldedStack{frames: table.framesOf(e), samples: e.samples, period: e.period}
+		stacksBySeries[e.series] = append(stacksBySeries[e.series], stack)
+	}
+
+	for i, stacks := range stacksBySeries {
+		stacksBySeries[i] = sortAndMerge(stacks)
+	}
+	return table.labels, stacksBySeries
+}
+
+// A labelTable numbers the labels of a profile in sorted order. Stacks can then
+// be sorted and compared as numbers, and come out in the order of their names.
+type labelTable struct {
+	labels     []label
+	ofLocation [][]uint32 // outermost first; several if calls were inlined
+	ofComm     map[string]uint32
+}
+
+func (p *Profile) newLabelTable(newLabel labelFunc) *labelTable {
+	// Make all labels. The numbers in ids are set once these are sorted.
+	ids := map[label]uint32{}
+
+	locationLabels := make([][]label, len(p.locations))
+	for i := range p.locations {
+		loc := &p.locations[i]
+		for _, name := range slices.Backward(loc.functions()) {
+			l := newLabel(name, loc.Kernel())
+			locationLabels[i] = append(locationLabels[i], l)
+			ids[l] = 0
+		}
+	}
+
+	commLabels := map[string]label{}
+	for _, e := range p.entries {
+		if _, ok := commLabels[e.comm]; !ok {
+			l := newLabel(e.comm, false)
+			commLabels[e.comm] = l
+			ids[l] = 0
+		}
+	}
+
+	// Number them. The list is not nil even if it is empty, since it also becomes JSON.
+	labels := slices.AppendSeq(make([]label, 0, len(ids)), maps.Keys(ids))
+	slices.SortFunc(labels, compareLabels)
+	for i, l := range labels {
+		ids[l] = uint32(i)
+	}
+
+	// Replace each label by its number.
+	table := &labelTable{
+		labels:     labels,
+		ofLocation: make([][]uint32, len(p.locations)),
+		ofComm:     map[string]uint32{},
+	}
+	for i := range locationLabels {
+		for _, l := range locationLabels[i] {
+			table.ofLocation[i] = append(table.ofLocation[i], ids[l])
+		}
+	}
+	for comm, l := range commLabels {
+		table.ofComm[comm] = ids[l]
+	}
+	return table
+}
+
+// framesOf returns the labels of an entry, from the thread's name inwards.
+func (t *labelTable) framesOf(e *entry) []uint32 {
+	frames := make([]uint32, 0, 1+len(e.stack))
+	frames = append(frames, t.ofComm[e.comm])
+	for _, id := range slices.Backward(e.stack) {
+		frames = append(frames, t.ofLocation[id]...)
+	}
+	return frames
+}
+
+// sortAndMerge sorts stacks in place, and adds up those with equal frames.
+func sortAndMerge(stacks []foldedStack) []foldedStack {
+	slices.SortFunc(stacks, func(a, b foldedStack) int {
+		return slices.Compare(a.frames, b.frames)
+	})
+
+	merged := stacks[:0]
+	for _, s := range stacks {
+		last := len(merged) - 1
+		if last >= 0 && slices.Equal(merged[last].frames, s.frames) {
+			merged[last].samples += s.samples
+			merged[last].period += s.period
+		} else {
+			merged = append(merged, s)
+		}
+	}
+	return merged
 }

@@ -6,8 +6,8 @@ import (
 	"strconv"
 
 	"github.com/goperfdata/go-perfdata/internal/text"
-
 	"github.com/goperfdata/go-perfdata/perfdata/session"
+	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
 	"github.com/goperfdata/go-perfdata/records"
 )
 
@@ -15,77 +15,144 @@ import (
 // pid, tid, cpu, time, period, ip, stack and, with a tracepoint's, fields. It
 // calls Write once for each sample, so w should be buffered.
 func JSON(w io.Writer, s *session.Session, opts *Options) error {
-	return printSamples(w, s, opts, (*printer).appendJSON)
+	return printSamples(w, s, opts, sampleFormat{
+		appendSample: (*printer).appendJSONSample,
+		appendFrame:  appendJSONFrame,
+	})
 }
 
-func appendAddress(b []byte, v uint64) []byte {
-	return append(strconv.AppendUint(append(b, `"0x`...), v, 16), '"')
+// appendJSONSample writes the object by hand, because package json would allocate for each sample.
+func (p *printer) appendJSONSample(b []byte, s *session.Sample) []byte {
+	b = append(b, `{"event":`...)
+	b = text.Quote(b, p.Events()[s.Event].Name)
+	b = append(b, `,"comm":`...)
+	b = text.Quote(b, s.Comm)
+	b = append(b, `,"pid":`...)
+	b = strconv.AppendInt(b, int64(s.PID), 10)
+	b = append(b, `,"tid":`...)
+	b = strconv.AppendInt(b, int64(s.TID), 10)
+	b = append(b, `,"cpu":`...)
+	b = strconv.AppendInt(b, int64(s.CPU), 10)
+	b = append(b, `,"time":`...)
+	b = strconv.AppendUint(b, s.Time, 10)
+	b = append(b, `,"period":`...)
+	b = strconv.AppendUint(b, s.Period, 10)
+	b = append(b, `,"ip":`...)
+	b = appendQuotedHex(b, s.Record.IP)
+
+	b = p.appendJSONStack(b, s)
+	b = p.appendJSONFields(b, s)
+	b = appendJSONDetails(b, p.detailsOf(s))
+
+	attr := &p.Events()[s.Record.Event].Attr
+	b = p.appendJSONRegs(b, "regs_user", &s.Record.RegsUser, attr.SampleRegsUser)
+	b = p.appendJSONRegs(b, "regs_intr", &s.Record.RegsIntr, attr.SampleRegsIntr)
+	return append(b, "}\n"...)
 }
 
-// comma separates an element from the one before, if there is one.
-func comma(b []byte) []byte {
+func (p *printer) appendJSONStack(b []byte, s *session.Sample) []byte {
+	p.stack = s.AppendStack(p.stack[:0])
+
+	b = append(b, `,"stack":[`...)
+	for _, f := range p.stack {
+		b = appendSeparator(b)
+		b = p.appendFrame(b, f)
+	}
+	return append(b, ']')
+}
+
+func (p *printer) appendJSONFields(b []byte, s *session.Sample) []byte {
+	b = append(b, `,"fields":{`...)
+	for _, value := range p.tracepointFields(s) {
+		b = appendKey(b, value.Field.Name)
+		b = value.AppendJSON(b)
+	}
+	return append(b, '}')
+}
+
+func appendJSONDetails(b []byte, details []detail) []byte {
+	for _, d := range details {
+		b = appendKey(b, d.name)
+
+		switch d.kind {
+		case detailAddress:
+			b = appendQuotedHex(b, d.number)
+		case detailNumber:
+			b = strconv.AppendUint(b, d.number, 10)
+		case detailWords:
+			b = text.Quote(b, d.words)
+		}
+	}
+	return b
+}
+
+// appendJSONRegs appends registers by name, if there are any. They have a value
+// for each bit of mask, from the lowest up.
+func (p *printer) appendJSONRegs(b []byte, key string, regs *records.Regs, mask uint64) []byte {
+	if len(regs.Values) == 0 {
+		return b
+	}
+
+	b = appendKey(b, key)
+	b = append(b, '{')
+	for _, value := range regs.Values {
+		register := bits.TrailingZeros64(mask)
+		mask &^= 1 << register
+
+		b = appendKey(b, p.Arch().RegisterName(register, regs.ABI))
+		b = appendQuotedHex(b, value)
+	}
+	return append(b, '}')
+}
+
+func appendJSONFrame(b []byte, f session.Frame, locations []symbolize.Location) []byte {
+	b = append(b, `{"address":`...)
+	b = appendQuotedHex(b, f.Address)
+	b = append(b, `,"symbol":`...)
+	b = text.Quote(b, symbolName(locations))
+	b = append(b, `,"dso":`...)
+	b = text.Quote(b, dsoName(f))
+
+	hasLines := len(locations) > 0 && locations[0].File != ""
+	if hasLines {
+		b = appendJSONLines(b, locations)
+	}
+	return append(b, '}')
+}
+
+func appendJSONLines(b []byte, locations []symbolize.Location) []byte {
+	b = append(b, `,"lines":[`...)
+	for _, l := range locations {
+		b = appendSeparator(b)
+		b = append(b, `{"function":`...)
+		b = text.Quote(b, l.Function)
+		b = append(b, `,"file":`...)
+		b = text.Quote(b, l.File)
+		b = append(b, `,"line":`...)
+		b = strconv.AppendInt(b, int64(l.Line), 10)
+		b = append(b, '}')
+	}
+	return append(b, ']')
+}
+
+// appendSeparator appends a comma, unless an object or array has just begun.
+func appendSeparator(b []byte) []byte {
 	if last := b[len(b)-1]; last == '{' || last == '[' {
 		return b
 	}
 	return append(b, ',')
 }
 
-func (p *printer) appendJSON(b []byte, s *session.Sample) []byte {
-	b = text.Quote(append(b, `{"event":`...), p.Events()[s.Event].Name)
-	b = text.Quote(append(b, `,"comm":`...), s.Comm)
-	b = strconv.AppendInt(append(b, `,"pid":`...), int64(s.PID), 10)
-	b = strconv.AppendInt(append(b, `,"tid":`...), int64(s.TID), 10)
-	b = strconv.AppendInt(append(b, `,"cpu":`...), int64(s.CPU), 10)
-	b = strconv.AppendUint(append(b, `,"time":`...), s.Time, 10)
-	b = strconv.AppendUint(append(b, `,"period":`...), s.Period, 10)
-	b = append(appendAddress(append(b, `,"ip":`...), s.Record.IP), `,"stack":[`...)
-	p.stack = s.AppendStack(p.stack[:0])
-	for _, f := range p.stack {
-		b = p.appendFrame(comma(b), f, (*printer).formatJSON)
-	}
-	b = append(b, `],"fields":{`...)
-	for _, v := range p.fields(s) {
-		b = v.AppendJSON(append(text.Quote(comma(b), v.Field.Name), ':'))
-	}
-	b = append(b, '}')
-	p.details(s, func(name string, value []byte, number bool) {
-		if b = append(text.Quote(append(b, ','), name), ':'); number {
-			b = append(b, value...)
-		} else {
-			b = text.Quote(b, value)
-		}
-	})
-	attr := &p.Events()[s.Record.Event].Attr
-	b = p.appendRegs(b, `,"regs_user":{`, &s.Record.RegsUser, attr.SampleRegsUser)
-	b = p.appendRegs(b, `,"regs_intr":{`, &s.Record.RegsIntr, attr.SampleRegsIntr)
-	return append(b, "}\n"...)
+// appendKey starts the next member of an object.
+func appendKey(b []byte, key string) []byte {
+	b = appendSeparator(b)
+	b = text.Quote(b, key)
+	return append(b, ':')
 }
 
-func (p *printer) appendRegs(b []byte, start string, regs *records.Regs, mask uint64) []byte {
-	if len(regs.Values) == 0 {
-		return b
-	}
-	b = append(b, start...)
-	for _, v := range regs.Values {
-		b = appendAddress(append(text.Quote(comma(b), p.Arch().RegisterName(bits.TrailingZeros64(mask), regs.ABI)), ':'), v)
-		mask &= mask - 1
-	}
-	return append(b, '}')
-}
-
-func (p *printer) formatJSON(b []byte, f session.Frame) []byte {
-	symbol, dso := p.names(f)
-	b = appendAddress(append(b, `{"address":`...), f.Address)
-	b = text.Quote(append(b, `,"symbol":`...), symbol)
-	b = text.Quote(append(b, `,"dso":`...), dso)
-	if locations := p.lookup(f); len(locations) > 0 && locations[0].File != "" {
-		b = append(b, `,"lines":[`...)
-		for _, l := range locations {
-			b = text.Quote(append(comma(b), `{"function":`...), l.Function)
-			b = text.Quote(append(b, `,"file":`...), l.File)
-			b = append(strconv.AppendInt(append(b, `,"line":`...), int64(l.Line), 10), '}')
-		}
-		b = append(b, ']')
-	}
-	return append(b, '}')
+// appendQuotedHex appends an address as a string, since many readers of JSON round large numbers.
+func appendQuotedHex(b []byte, v uint64) []byte {
+	b = append(b, '"')
+	b = appendHex(b, v)
+	return append(b, '"')
 }

@@ -6,7 +6,15 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
+)
+
+const (
+	rowsPerWrite = 256
+	// valuesPerRowGroup bounds memory. It counts values and not rows, because
+	// a row with a deep stack is many times larger than one without.
+	valuesPerRowGroup = 8 << 20
 )
 
 // A parquetRow is the schema, which is the same for every recording so that many files make one table.
@@ -38,67 +46,123 @@ type parquetFrame struct {
 // wall_time, pid, tid, comm, cpu, period, ip, symbol, dso, stack and fields.
 // It holds one row group in memory.
 func Parquet(w io.Writer, s *session.Session, opts *Options) error {
-	const batchRows, groupValues = 256, 8 << 20
 	src, err := newSource(s, opts)
 	if err != nil {
 		return err
 	}
+
 	meta := s.Meta()
-	host, wall := utf8Only(meta.Features.Hostname()), clock(meta)
-	out := parquet.NewGenericWriter[parquetRow](w, parquet.Compression(&parquet.Zstd))
-	cache := new(frameCache[parquetFrame])
-	frame := func(f session.Frame) parquetFrame {
-		named, ok := cache.get(f)
-		if !ok {
-			symbol, dso := src.names(f)
-			*named = parquetFrame{f.Address, utf8Only(symbol), utf8Only(dso)}
-		}
-		return *named
+	maker := &rowMaker{
+		source: src,
+		host:   utf8Only(meta.Features.Hostname()),
+		clock:  wallClock(meta),
 	}
-	rows := make([]parquetRow, batchRows)
-	var stack []session.Frame
-	for more, values := true, 0; more; {
-		n := 0
-		for ; n < len(rows); n++ {
-			if more = src.next(); !more {
-				break
-			}
-			sample, row := s.Sample(), &rows[n]
-			top := frame(sample.IP())
-			*row = parquetRow{
-				Host: host, Event: utf8Only(s.Events()[sample.Event].Name), Time: int64(sample.Time), PID: sample.PID, TID: sample.TID,
-				Comm: utf8Only(sample.Comm), CPU: sample.CPU, Period: int64(sample.Period), IP: top.Address, Symbol: top.Symbol, DSO: top.DSO,
-				Stack: row.Stack[:0], Fields: src.fieldMap(sample),
-			}
-			if wall != nil && sample.Time != 0 {
-				row.WallTime = wall.Wall(sample.Time).UnixMicro()
-			}
-			stack = sample.AppendStack(stack[:0])
-			for _, f := range stack {
-				row.Stack = append(row.Stack, frame(f))
-			}
-			values += 12 + 3*len(stack) + 4*len(row.Fields)
-		}
-		if _, err = out.Write(rows[:n]); err == nil && values >= groupValues {
-			values, err = 0, out.Flush()
-		}
-		if err != nil {
+	out := parquet.NewGenericWriter[parquetRow](w, parquet.Compression(&parquet.Zstd))
+
+	rows := make([]parquetRow, rowsPerWrite)
+	valuesInGroup := 0
+	for {
+		n := maker.read(rows)
+		if _, err := out.Write(rows[:n]); err != nil {
 			return err
 		}
+		if n < len(rows) {
+			return out.Close()
+		}
+
+		for i := range rows {
+			valuesInGroup += rows[i].values()
+		}
+		if valuesInGroup >= valuesPerRowGroup {
+			if err := out.Flush(); err != nil {
+				return err
+			}
+			valuesInGroup = 0
+		}
 	}
-	return out.Close()
 }
 
-func (s *source) fieldMap(sample *session.Sample) map[string]string {
-	values := s.fields(sample)
+// values weighs a row by the memory that the writer needs for it, in values of a column.
+func (r *parquetRow) values() int {
+	const (
+		plainColumns = 12
+		perFrame     = 3
+		perField     = 4 // two strings, which no dictionary shortens
+	)
+	return plainColumns + perFrame*len(r.Stack) + perField*len(r.Fields)
+}
+
+// A rowMaker turns the samples of a source into rows.
+type rowMaker struct {
+	*source
+	host   string
+	clock  *features.ClockData // nil if the recording has no time of day
+	frames frameCache[parquetFrame]
+	stack  []session.Frame // a buffer
+}
+
+// read overwrites rows with the next samples, and returns their number.
+// That is less than len(rows) only at the end.
+func (m *rowMaker) read(rows []parquetRow) int {
+	n := 0
+	for n < len(rows) && m.next() {
+		m.fill(&rows[n], m.Sample())
+		n++
+	}
+	return n
+}
+
+func (m *rowMaker) fill(row *parquetRow, s *session.Sample) {
+	ip := m.frame(s.IP())
+	*row = parquetRow{
+		Host:   m.host,
+		Event:  utf8Only(m.Events()[s.Event].Name),
+		Time:   int64(s.Time),
+		PID:    s.PID,
+		TID:    s.TID,
+		Comm:   utf8Only(s.Comm),
+		CPU:    s.CPU,
+		Period: int64(s.Period),
+		IP:     ip.Address,
+		Symbol: ip.Symbol,
+		DSO:    ip.DSO,
+		Stack:  row.Stack[:0],
+		Fields: m.fieldMap(s),
+	}
+	if m.clock != nil && s.Time != 0 {
+		row.WallTime = m.clock.Wall(s.Time).UnixMicro()
+	}
+
+	m.stack = s.AppendStack(m.stack[:0])
+	for _, f := range m.stack {
+		row.Stack = append(row.Stack, m.frame(f))
+	}
+}
+
+func (m *rowMaker) frame(f session.Frame) parquetFrame {
+	named, cached := m.frames.get(f)
+	if !cached {
+		*named = parquetFrame{
+			Address: f.Address,
+			Symbol:  utf8Only(symbolName(m.lookup(f))),
+			DSO:     utf8Only(dsoName(f)),
+		}
+	}
+	return *named
+}
+
+// fieldMap returns the fields of a tracepoint's sample as text, or nil.
+func (m *rowMaker) fieldMap(s *session.Sample) map[string]string {
+	values := m.tracepointFields(s)
 	if len(values) == 0 {
 		return nil
 	}
-	m := make(map[string]string, len(values))
-	for _, v := range values {
-		m[utf8Only(v.Field.Name)] = utf8Only(v.String())
+
+	fields := make(map[string]string, len(values))
+	for _, value := range values {
+		fields[utf8Only(value.Field.Name)] = utf8Only(value.String())
 	}
-	return m
+	return fields
 }
 
 // utf8Only makes a name fit for a format whose readers refuse a whole file for one bad string.

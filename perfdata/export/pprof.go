@@ -14,13 +14,19 @@ import (
 	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
 )
 
+// valuesPerSeries is the number of values that a pprof sample has for each
+// series: a count of samples, and then their period.
+const valuesPerSeries = 2
+
 // WritePprof writes [Profile.Pprof] as the gzipped protocol buffer that pprof reads.
 func (p *Profile) WritePprof(w io.Writer) error {
 	z, err := gzip.NewWriterLevel(w, gzip.BestSpeed)
 	if err != nil {
 		return err
 	}
-	return errors.Join(p.Pprof().WriteUncompressed(z), z.Close())
+
+	err = p.Pprof().WriteUncompressed(z)
+	return errors.Join(err, z.Close())
 }
 
 // Pprof converts the profile. The result needs no binaries to be read.
@@ -29,58 +35,67 @@ func (p *Profile) WritePprof(w io.Writer) error {
 // the sum of their periods. The first is "samples" for the first event, which
 // is what go build -pgo reads, and the name with "_samples" for the others.
 func (p *Profile) Pprof() *profile.Profile {
-	out := &profile.Profile{DurationNanos: int64(p.last - p.first)}
-	if c := clock(p.meta); c != nil && p.first != 0 {
-		out.TimeNanos = c.Wall(p.first).UnixNano()
+	out := &profile.Profile{DurationNanos: int64(p.times.last - p.times.first)}
+	if clock := wallClock(p.meta); clock != nil && p.times.first != 0 {
+		out.TimeNanos = clock.Wall(p.times.first).UnixNano()
 	}
 	if args := p.meta.Features.Cmdline(); len(args) > 0 {
 		out.Comments = []string{utf8Only(strings.Join(args, " "))}
 	}
-	p.addSampleTypes(out)
-	b := pprofBuilder{out, map[session.Map]*profile.Mapping{}, map[symbolize.Location]*profile.Function{}}
+
+	b := pprofBuilder{
+		out:       out,
+		mappings:  map[session.Map]*profile.Mapping{},
+		functions: map[symbolize.Location]*profile.Function{},
+	}
+	for _, s := range p.series {
+		b.addSampleTypes(utf8Only(s.name), p.attr(s))
+	}
 	for i := range p.locations {
 		b.addLocation(&p.locations[i])
 	}
-	b.sortMappings()
+	b.numberMappings()
 	for _, e := range p.entries {
-		s := &profile.Sample{Value: make([]int64, len(out.SampleType)), Location: make([]*profile.Location, len(e.stack))}
-		s.Value[2*e.series], s.Value[2*e.series+1] = int64(e.samples), int64(e.period)
-		for i, id := range e.stack {
-			s.Location[i] = out.Location[id]
-		}
-		if p.threads {
-			s.Label = map[string][]string{"comm": {utf8Only(e.comm)}}
-			s.NumLabel = map[string][]int64{"pid": {int64(e.pid)}, "tid": {int64(e.tid)}}
-			if e.pid == 0 || e.tid == 0 {
-				// The encoding loses a zero that has no unit. These are the units that pprof infers for the others.
-				s.NumUnit = map[string][]string{"pid": {"pid"}, "tid": {"tid"}}
-			}
-		}
-		out.Sample = append(out.Sample, s)
+		b.addSample(e, p.threads)
 	}
 	return out
 }
 
-func (p *Profile) addSampleTypes(out *profile.Profile) {
-	for i, s := range p.series {
-		name, attr := utf8Only(s.name), p.attr(s)
-		count, period := &profile.ValueType{Type: name + "_samples", Unit: "count"}, &profile.ValueType{Type: name, Unit: unit(attr)}
-		if out.SampleType = append(out.SampleType, count, period); i > 0 {
-			continue
-		}
-		count.Type, out.DefaultSampleType, out.PeriodType = "samples", name, &profile.ValueType{Type: name, Unit: period.Unit}
-		if attr.Flags&header.FlagFreq == 0 {
-			out.Period = int64(attr.SamplePeriod)
-		} else if period.Unit == "nanoseconds" && attr.SamplePeriod != 0 {
-			out.Period = int64(1e9 / attr.SamplePeriod)
-		}
-	}
-}
-
+// A pprofBuilder fills a pprof profile. Series and locations are added in the
+// order of the Profile, so that the indexes in its entries hold here too.
+// Mappings and functions are added when a location first needs them.
 type pprofBuilder struct {
 	out       *profile.Profile
 	mappings  map[session.Map]*profile.Mapping
 	functions map[symbolize.Location]*profile.Function
+}
+
+// addSampleTypes adds the values of the next series. The first is pprof's default.
+func (b *pprofBuilder) addSampleTypes(name string, attr *header.Attr) {
+	count := &profile.ValueType{Type: name + "_samples", Unit: unitCount}
+	period := &profile.ValueType{Type: name, Unit: periodUnit(attr)}
+
+	if len(b.out.SampleType) == 0 {
+		count.Type = "samples"
+		b.out.DefaultSampleType = name
+		b.out.PeriodType = &profile.ValueType{Type: name, Unit: period.Unit}
+		b.out.Period = nominalPeriod(attr)
+	}
+	b.out.SampleType = append(b.out.SampleType, count, period)
+}
+
+// nominalPeriod returns the period that an event was set to, or 0 if it has none.
+// A frequency implies a period only for a clock.
+func nominalPeriod(attr *header.Attr) int64 {
+	if attr.Flags&header.FlagFreq == 0 {
+		return int64(attr.SamplePeriod)
+	}
+
+	hertz := attr.SamplePeriod
+	if periodUnit(attr) == unitNanoseconds && hertz != 0 {
+		return int64(1e9 / hertz)
+	}
+	return 0
 }
 
 func (b *pprofBuilder) addLocation(l *location) {
@@ -89,49 +104,115 @@ func (b *pprofBuilder) addLocation(l *location) {
 	if l.Map == nil {
 		return
 	}
+
 	if l.Return && l.Address > l.Map.Start {
 		loc.Address-- // pprof wants an address in the call
 	}
-	m := b.mappings[*l.Map]
-	if obj := l.Map.Object; m == nil {
-		m = &profile.Mapping{Start: l.Map.Start, Limit: l.Map.End, Offset: l.Map.Offset, File: utf8Only(obj.Name + obj.RefSymbol), BuildID: obj.BuildID}
-		if obj.RefSymbol != "" {
-			m.Offset = obj.RefAddress
-		}
-		b.mappings[*l.Map], b.out.Mapping = m, append(b.out.Mapping, m)
-	}
-	loc.Mapping = m
+
+	mapping := b.mapping(l.Map)
+	loc.Mapping = mapping
 	for _, line := range l.lines {
-		m.HasFunctions = true
-		if line.File != "" {
-			m.HasFilenames, m.HasLineNumbers, m.HasInlineFrames = true, true, true
-		}
 		loc.Line = append(loc.Line, profile.Line{Function: b.function(line), Line: int64(line.Line)})
+
+		// These tell pprof what it need not look for in the binary.
+		mapping.HasFunctions = true
+		if line.File != "" {
+			mapping.HasFilenames = true
+			mapping.HasLineNumbers = true
+			mapping.HasInlineFrames = true
+		}
 	}
+}
+
+func (b *pprofBuilder) mapping(m *session.Map) *profile.Mapping {
+	if known := b.mappings[*m]; known != nil {
+		return known
+	}
+
+	mapping := &profile.Mapping{
+		Start:   m.Start,
+		Limit:   m.End,
+		Offset:  m.Offset,
+		File:    utf8Only(m.Object.Name + m.Object.RefSymbol),
+		BuildID: m.Object.BuildID,
+	}
+	if m.Object.RefSymbol != "" {
+		// pprof relocates a kernel by the symbol that ends its name, and by that symbol's address.
+		mapping.Offset = m.Object.RefAddress
+	}
+
+	b.mappings[*m] = mapping
+	b.out.Mapping = append(b.out.Mapping, mapping)
+	return mapping
 }
 
 func (b *pprofBuilder) function(l symbolize.Location) *profile.Function {
-	l.Line, l.Offset = 0, 0
-	f := b.functions[l]
-	if f == nil {
-		f = &profile.Function{
-			ID: uint64(len(b.out.Function) + 1), StartLine: int64(l.StartLine),
-			Name: utf8Only(l.Function), SystemName: utf8Only(l.Linkage), Filename: utf8Only(l.File),
-		}
-		b.functions[l], b.out.Function = f, append(b.out.Function, f)
+	// Without its place inside the function, a location identifies the function.
+	l.Line = 0
+	l.Offset = 0
+	if known := b.functions[l]; known != nil {
+		return known
 	}
+
+	f := &profile.Function{
+		ID:         uint64(len(b.out.Function) + 1),
+		Name:       utf8Only(l.Function),
+		SystemName: utf8Only(l.Linkage),
+		Filename:   utf8Only(l.File),
+		StartLine:  int64(l.StartLine),
+	}
+	b.functions[l] = f
+	b.out.Function = append(b.out.Function, f)
 	return f
 }
 
-// sortMappings puts a program first, which pprof takes for the main binary.
-func (b *pprofBuilder) sortMappings() {
+// numberMappings gives the mappings their ids. It puts a program first, because
+// pprof takes the first mapping for the main binary.
+func (b *pprofBuilder) numberMappings() {
 	all := b.out.Mapping
-	if i := slices.IndexFunc(all, func(m *profile.Mapping) bool {
-		return strings.HasPrefix(m.File, "/") && !strings.Contains(m.File, ".so") && !strings.Contains(m.File, ".ko")
-	}); i > 0 {
+	if i := slices.IndexFunc(all, isProgram); i > 0 {
 		all[0], all[i] = all[i], all[0]
 	}
+
 	for i, m := range all {
 		m.ID = uint64(i + 1)
+	}
+}
+
+// isProgram reports whether a mapping is of a file that is neither a library nor a kernel module.
+func isProgram(m *profile.Mapping) bool {
+	isFile := strings.HasPrefix(m.File, "/")
+	return isFile && !strings.Contains(m.File, ".so") && !strings.Contains(m.File, ".ko")
+}
+
+func (b *pprofBuilder) addSample(e *entry, withLabels bool) {
+	s := &profile.Sample{
+		Value:    make([]int64, len(b.out.SampleType)),
+		Location: make([]*profile.Location, len(e.stack)),
+	}
+
+	values := s.Value[valuesPerSeries*e.series:]
+	values[0] = int64(e.samples)
+	values[1] = int64(e.period)
+
+	for i, id := range e.stack {
+		s.Location[i] = b.out.Location[id]
+	}
+	if withLabels {
+		labelThread(s, e.owner)
+	}
+	b.out.Sample = append(b.out.Sample, s)
+}
+
+func labelThread(s *profile.Sample, thread owner) {
+	s.Label = map[string][]string{"comm": {utf8Only(thread.comm)}}
+	s.NumLabel = map[string][]int64{
+		"pid": {int64(thread.pid)},
+		"tid": {int64(thread.tid)},
+	}
+
+	if thread.pid == 0 || thread.tid == 0 {
+		// The encoding loses a zero that has no unit. These are the units that pprof infers for the others.
+		s.NumUnit = map[string][]string{"pid": {"pid"}, "tid": {"tid"}}
 	}
 }

@@ -15,32 +15,34 @@ import (
 // A Profile is the samples of a recording, added up by event, thread name and stack. It does not
 // change after [Collect], and stays valid after the session and its file are closed.
 type Profile struct {
-	meta        perfdata.Meta
-	threads     bool
-	series      []series // those with samples, or else the first
-	locations   []location
-	entries     []*entry
-	first, last uint64 // sample times
+	meta      perfdata.Meta
+	threads   bool     // the entries have a pid and a tid
+	series    []series // those with samples, or else the first
+	locations []location
+	entries   []*entry
+	times     timeSpan
 }
 
 // A location is a frame with its names.
 type location struct {
 	session.Frame
-	lines []symbolize.Location
+	lines []symbolize.Location // innermost first; several if calls were inlined
 }
 
 // An owner is what keeps samples with the same stack apart.
 type owner struct {
 	event    int
-	pid, tid int32
+	pid, tid int32 // 0 without Options.Threads
 	comm     string
 }
 
+// An entry is the sum of the samples with one owner and one stack.
 type entry struct {
 	owner
-	stack           []uint32 // indexes of locations, innermost first
-	series          int
-	samples, period uint64
+	stack   []uint32 // indexes into the profile's locations, innermost first; never empty
+	series  int      // an index into the profile's series
+	samples uint64
+	period  uint64
 }
 
 // Events returns the names of the events that have samples. The halves of a hybrid event are one.
@@ -52,50 +54,68 @@ func (p *Profile) Events() []string {
 	return names
 }
 
-// assignSeries drops the series without samples and gives each entry its own.
-func (p *Profile) assignSeries() {
-	sampled, index := map[int]bool{}, map[int]int{}
-	for _, e := range p.entries {
-		sampled[e.event] = true
-	}
+// dropUnsampledSeries keeps the series that have samples. If none has, it keeps
+// the first, so that an empty profile still says what it would count.
+func (p *Profile) dropUnsampledSeries() {
 	if len(p.entries) == 0 {
 		p.series = p.series[:min(len(p.series), 1)]
 		return
 	}
+
+	sampled := map[int]bool{}
+	for _, e := range p.entries {
+		sampled[e.event] = true
+	}
+	isSampled := func(event int) bool { return sampled[event] }
+
 	p.series = slices.DeleteFunc(p.series, func(s series) bool {
-		return !slices.ContainsFunc(s.events, func(event int) bool { return sampled[event] })
+		return !slices.ContainsFunc(s.events, isSampled)
 	})
+}
+
+// assignSeries tells each entry which series its event is part of.
+func (p *Profile) assignSeries() {
+	seriesOfEvent := map[int]int{}
 	for i, s := range p.series {
 		for _, event := range s.events {
-			index[event] = i
+			seriesOfEvent[event] = i
 		}
 	}
+
 	for _, e := range p.entries {
-		e.series = index[e.event]
+		e.series = seriesOfEvent[e.event]
 	}
 }
 
-func (p *Profile) attr(s series) *header.Attr { return &p.meta.Events[s.events[0]].Attr }
+// attr returns the attr of the first event of a series, which stands for all of them.
+func (p *Profile) attr(s series) *header.Attr {
+	return &p.meta.Events[s.events[0]].Attr
+}
 
-// functions returns the names of a location, innermost first. Without a symbol it has the name of its file, in brackets.
+// functions returns the names of a location, innermost first. Without a symbol,
+// it has the name of its file in brackets.
 func (l *location) functions() []string {
-	var names []string
-	for _, line := range l.lines {
-		names = append(names, line.Function)
-	}
-	switch {
-	case names != nil:
+	if len(l.lines) > 0 {
+		names := make([]string, len(l.lines))
+		for i, line := range l.lines {
+			names[i] = line.Function
+		}
 		return names
-	case l.Map == nil:
+	}
+	if l.Map == nil {
 		return []string{unknown}
 	}
-	return []string{"[" + strings.Trim(path.Base(l.Map.Object.Name), "[]") + "]"}
+
+	// A name such as [vdso] has its brackets already.
+	file := strings.Trim(path.Base(l.Map.Object.Name), "[]")
+	return []string{"[" + file + "]"}
 }
 
-// clock returns what ties sample times to the time of day, or nil.
-func clock(meta perfdata.Meta) *features.ClockData {
-	if c := new(features.ClockData); meta.Features.Get(c) == nil {
-		return c
+// wallClock returns what ties sample times to the time of day, or nil.
+func wallClock(meta perfdata.Meta) *features.ClockData {
+	clock := new(features.ClockData)
+	if err := meta.Features.Get(clock); err != nil {
+		return nil
 	}
-	return nil
+	return clock
 }

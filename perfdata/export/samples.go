@@ -24,34 +24,43 @@ type Options struct {
 	Threads bool
 }
 
-// A source is a session with the options applied.
+// A source is a session with the options applied. Every format reads from one.
 type source struct {
 	*session.Session
-	opts    Options
-	only    *series
-	formats *tracefmt.Data
-	values  []tracefmt.Value
+	opts     Options
+	selected *series // nil if every event is wanted
+
+	formats *tracefmt.Data   // parsed at the first tracepoint sample
+	values  []tracefmt.Value // the buffer that tracepointFields returns
 }
 
 func newSource(s *session.Session, opts *Options) (*source, error) {
-	src := &source{Session: s, opts: *cmp.Or(opts, &Options{})}
-	if src.opts.Event == "" {
-		return src, nil
+	src := &source{Session: s}
+	if opts != nil {
+		src.opts = *opts
 	}
-	only, err := selectSeries(s.Events(), src.opts.Event)
-	src.only = &only
-	return src, err
+
+	if src.opts.Event != "" {
+		selected, err := selectSeries(s.Events(), src.opts.Event)
+		if err != nil {
+			return nil, err
+		}
+		src.selected = &selected
+	}
+	return src, nil
 }
 
+// next advances to the next sample of a wanted event.
 func (s *source) next() bool {
 	for s.Next() {
-		if s.only == nil || slices.Contains(s.only.events, s.Sample().Event) {
+		if s.selected == nil || slices.Contains(s.selected.events, s.Sample().Event) {
 			return true
 		}
 	}
 	return false
 }
 
+// lookup returns the functions that a frame is in, innermost first.
 func (s *source) lookup(f session.Frame) []symbolize.Location {
 	if s.opts.Symbolizer == nil {
 		return nil
@@ -59,50 +68,74 @@ func (s *source) lookup(f session.Frame) []symbolize.Location {
 	return s.opts.Symbolizer.Lookup(f)
 }
 
-// names returns the function and the file that a frame is in.
-func (s *source) names(f session.Frame) (symbol, dso string) {
-	symbol, dso = unknown, cmp.Or(f.ObjectName(), unknown)
-	if l := s.lookup(f); len(l) > 0 {
-		symbol = l[len(l)-1].Function
+// symbolName returns the function of the symbol table among the results of a
+// lookup. That is the outermost one, into which the others were inlined.
+func symbolName(locations []symbolize.Location) string {
+	if len(locations) == 0 {
+		return unknown
 	}
-	return symbol, dso
+	return locations[len(locations)-1].Function
 }
 
-// fields returns a tracepoint sample's own fields, as far as its raw data has them. The next call overwrites them.
-func (s *source) fields(sample *session.Sample) []tracefmt.Value {
+// dsoName returns the name of the file that a frame is in.
+func dsoName(f session.Frame) string {
+	return cmp.Or(f.ObjectName(), unknown)
+}
+
+// tracepointFields returns the fields of a tracepoint's sample, as far as its raw
+// data has them, without those that all tracepoints share. The next call overwrites them.
+func (s *source) tracepointFields(sample *session.Sample) []tracefmt.Value {
+	// The members of a group share one record, whose raw data is that of the event that overflowed.
+	ownsRecord := sample.Event == sample.Record.Event
 	attr := &s.Events()[sample.Record.Event].Attr
-	if attr.Type != header.TypeTracepoint || sample.Event != sample.Record.Event {
+	if attr.Type != header.TypeTracepoint || !ownsRecord {
 		return nil
 	}
+
 	if s.formats == nil {
 		s.formats, _ = tracefmt.FromFeatures(s.Meta().Features) // the formats before any damage still serve
 	}
+	format := s.formats.Format(attr.Config)
+	if format == nil {
+		return nil
+	}
+
 	s.values = s.values[:0]
-	if format := s.formats.Format(attr.Config); format != nil {
-		for i := range format.Fields {
-			if v, err := format.Fields[i].Value(sample.Record.Raw); err == nil && !v.Field.Common() {
-				s.values = append(s.values, v)
-			}
+	for i := range format.Fields {
+		value, err := format.Fields[i].Value(sample.Record.Raw)
+		if err == nil && !value.Field.Common() {
+			s.values = append(s.values, value)
 		}
 	}
 	return s.values
 }
 
-// A frameCache remembers something for the frames seen last. A frame has one slot, so it needs no eviction.
+const (
+	frameCacheBits = 14
+	// goldenRatio is 2^64 divided by the golden ratio. The top bits of a product
+	// with it spread nearby addresses evenly.
+	goldenRatio = 0x9e3779b97f4a7c15
+)
+
+// A frameCache remembers a value for the frames that were seen last. A frame can
+// only be in the slot that its address hashes to, and replaces what was there.
 type frameCache[T any] struct {
-	slots [1 << 14]struct {
+	slots [1 << frameCacheBits]struct {
 		frame session.Frame
 		used  bool
 		value T
 	}
 }
 
-// get returns the frame's slot. Unless ok, the caller must fill it.
-func (c *frameCache[T]) get(f session.Frame) (value *T, ok bool) {
-	slot := &c.slots[f.Address*0x9e3779b97f4a7c15>>50]
+// get returns the place of a frame's value. If that is not cached, the place
+// holds another frame's value, and the caller must overwrite it.
+func (c *frameCache[T]) get(f session.Frame) (value *T, cached bool) {
+	slot := &c.slots[(f.Address*goldenRatio)>>(64-frameCacheBits)]
 	if slot.used && slot.frame == f {
 		return &slot.value, true
 	}
-	slot.frame, slot.used = f, true
+
+	slot.frame = f
+	slot.used = true
 	return &slot.value, false
 }

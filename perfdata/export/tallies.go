@@ -1,35 +1,55 @@
 package export
 
-// A tallyKey stands for a callchain in a setting. Comparing the chains themselves would
-// spend most of the time in cache misses, and two randomly keyed hashes of 64 bits do not collide.
-type tallyKey struct{ a, b uint64 }
+// The sizes of a tallyTable, in slots. Both are powers of two.
+const (
+	minTallySlots = 1 << 13
+	maxTallySlots = 1 << 19
+)
+
+// A tallyKey stands for a callchain in a context. Comparing the chains themselves
+// would spend most of the time in cache misses, and two randomly keyed hashes of
+// 64 bits do not collide.
+type tallyKey struct {
+	index uint64 // also chooses the slot
+	check uint64
+}
 
 // A tally counts the samples with one key, which all belong to one entry.
 type tally struct {
-	key             tallyKey
-	entry           *entry
-	samples, period uint64
+	key     tallyKey
+	entry   *entry // nil in a free slot
+	samples uint64
+	period  uint64
 }
 
-// tallies is a hash table with the counts in its slots, so that a sample costs one cache miss.
-type tallies struct {
-	slots   []tally
-	used    int
-	touched uint64
+// A tallyTable is a hash table that has the counts in its slots, so that a sample
+// costs one cache miss. A key whose slot is taken goes to the next free one, and
+// the table is never more than half full.
+type tallyTable struct {
+	slots []tally
+	used  int
+	sink  uint64 // keeps the compiler from dropping the loads of warm
 }
 
-// reserve makes room for n more keys. At its largest, the table starts over instead of growing.
-func (t *tallies) reserve(n int) {
-	const least, most = 1 << 13, 1 << 19
-	if 2*(t.used+n) <= len(t.slots) {
-		return
-	}
-	if len(t.slots) == most {
+// reserve makes room for n more keys, where n is at most the size of a batch.
+// At its largest, the table is flushed and starts over instead of growing.
+func (t *tallyTable) reserve(n int) {
+	switch {
+	case 2*(t.used+n) <= len(t.slots):
+		// There is room.
+	case len(t.slots) == maxTallySlots:
 		t.flush()
-		return
+	default:
+		t.grow()
 	}
+}
+
+// grow doubles the table.
+func (t *tallyTable) grow() {
 	old := t.slots
-	t.slots, t.used = make([]tally, max(2*len(old), least)), 0
+	t.slots = make([]tally, max(2*len(old), minTallySlots))
+	t.used = 0
+
 	for _, slot := range old {
 		if slot.entry != nil {
 			*t.find(slot.key) = slot
@@ -37,13 +57,21 @@ func (t *tallies) reserve(n int) {
 	}
 }
 
-// warm loads the slot that find will start at.
-func (t *tallies) warm(key tallyKey) { t.touched += t.slots[key.a&uint64(len(t.slots)-1)].samples }
+// slot returns the slot at an index, which wraps around.
+func (t *tallyTable) slot(index uint64) *tally {
+	return &t.slots[index&uint64(len(t.slots)-1)]
+}
 
-// find returns the key's slot. The caller must give a new one its entry.
-func (t *tallies) find(key tallyKey) *tally {
-	for i := key.a; ; i++ {
-		slot := &t.slots[i&uint64(len(t.slots)-1)]
+// warm loads the slot that find will start at into the processor's cache.
+func (t *tallyTable) warm(key tallyKey) {
+	t.sink += t.slot(key.index).samples
+}
+
+// find returns the tally of a key. If that has no entry it is new, and the
+// caller must give it one before the next call.
+func (t *tallyTable) find(key tallyKey) *tally {
+	for i := key.index; ; i++ {
+		slot := t.slot(i)
 		if slot.entry == nil {
 			slot.key = key
 			t.used++
@@ -55,13 +83,15 @@ func (t *tallies) find(key tallyKey) *tally {
 }
 
 // flush adds the counts to their entries and empties the table.
-func (t *tallies) flush() {
+func (t *tallyTable) flush() {
 	for i := range t.slots {
-		if slot := &t.slots[i]; slot.entry != nil {
+		slot := &t.slots[i]
+		if slot.entry != nil {
 			slot.entry.samples += slot.samples
 			slot.entry.period += slot.period
 		}
 	}
+
 	clear(t.slots)
 	t.used = 0
 }

@@ -31,67 +31,138 @@ type Row struct {
 
 // Top returns a row for each function, process or library of the first of [Profile.Events], by falling Self.
 func (p *Profile) Top(by Grouping) []Row {
-	rows, index := []Row{}, map[[2]string]int{}
-	var counted []*entry // the last entry that each row's Total has, since recursion must count once
-	row := func(name, dso string) int {
-		i, ok := index[[2]string{name, dso}]
-		if !ok {
-			i, rows, counted = len(rows), append(rows, Row{Name: name, DSO: dso}), append(counted, nil)
-			index[[2]string{name, dso}] = i
-		}
-		return i
+	t := topTable{
+		profile:      p,
+		by:           by,
+		rows:         []Row{},
+		rowByKey:     map[rowKey]int{},
+		locationRows: make([][]int, len(p.locations)),
+		processNames: p.processNames(),
 	}
-	names := map[int32]string{} // a process has the last name of its main thread, if that has samples
+
+	var wholePeriod uint64
 	for _, e := range p.entries {
-		if e.tid == e.pid || names[e.pid] == "" {
+		if e.series == 0 {
+			t.add(e)
+			wholePeriod += e.period
+		}
+	}
+
+	if wholePeriod > 0 {
+		for i := range t.rows {
+			row := &t.rows[i]
+			row.SelfShare = float64(row.Self) / float64(wholePeriod)
+			row.TotalShare = float64(row.Total) / float64(wholePeriod)
+		}
+	}
+	slices.SortFunc(t.rows, hottestFirst)
+	return t.rows
+}
+
+func hottestFirst(a, b Row) int {
+	return cmp.Or(
+		cmp.Compare(b.Self, a.Self),
+		cmp.Compare(b.Total, a.Total),
+		cmp.Compare(b.Samples, a.Samples),
+		strings.Compare(a.Name, b.Name),
+		strings.Compare(a.DSO, b.DSO),
+	)
+}
+
+// processNames names each process after the last name of its main thread. If that
+// has no samples, the first thread that has some gives the name.
+func (p *Profile) processNames() map[int32]string {
+	names := map[int32]string{}
+	for _, e := range p.entries {
+		isMainThread := e.tid == e.pid
+		if isMainThread || names[e.pid] == "" {
 			names[e.pid] = e.comm
 		}
 	}
-	located := make([][]int, len(p.locations))
-	var whole uint64
-	var stack []int
-	for _, e := range p.entries {
-		if e.series != 0 {
-			continue
-		}
-		stack = stack[:0]
-		for _, id := range e.stack {
-			if located[id] == nil && by != ByProcess {
-				located[id] = p.locations[id].rows(by, row)
-			}
-			stack = append(stack, located[id]...)
-		}
-		if by == ByProcess && p.threads {
-			stack = append(stack, row(fmt.Sprintf("%s (%d)", names[e.pid], e.pid), ""))
-		} else if by == ByProcess {
-			stack = append(stack, row(e.comm, ""))
-		}
-		whole += e.period
-		rows[stack[0]].Self += e.period
-		rows[stack[0]].Samples += e.samples
-		for _, i := range stack {
-			if counted[i] != e {
-				counted[i], rows[i].Total = e, rows[i].Total+e.period
-			}
+	return names
+}
+
+type rowKey struct{ name, dso string }
+
+// A topTable adds entries up into rows. It turns the stack of an entry into a
+// stack of rows. The innermost gets the period as Self, and all get it as Total.
+type topTable struct {
+	profile      *Profile
+	by           Grouping
+	processNames map[int32]string
+
+	rows     []Row
+	rowByKey map[rowKey]int
+	// lastCounted has, for each row, the last entry that is in its Total.
+	// A row that recursion repeats on a stack thus counts once.
+	lastCounted  []*entry
+	locationRows [][]int // for each location its rows, or nil until they are needed
+	stack        []int   // the buffer that rowsOfEntry returns
+}
+
+func (t *topTable) add(e *entry) {
+	stack := t.rowsOfEntry(e)
+
+	innermost := &t.rows[stack[0]]
+	innermost.Self += e.period
+	innermost.Samples += e.samples
+
+	for _, i := range stack {
+		if t.lastCounted[i] != e {
+			t.lastCounted[i] = e
+			t.rows[i].Total += e.period
 		}
 	}
-	for i := range rows {
-		rows[i].SelfShare, rows[i].TotalShare = float64(rows[i].Self)/float64(max(whole, 1)), float64(rows[i].Total)/float64(max(whole, 1))
+}
+
+// rowsOfEntry returns the rows that an entry counts in, innermost first.
+func (t *topTable) rowsOfEntry(e *entry) []int {
+	t.stack = t.stack[:0]
+	if t.by == ByProcess {
+		t.stack = append(t.stack, t.row(t.processName(e), ""))
+		return t.stack
 	}
-	slices.SortFunc(rows, func(a, b Row) int {
-		return cmp.Or(cmp.Compare(b.Self, a.Self), cmp.Compare(b.Total, a.Total), cmp.Compare(b.Samples, a.Samples),
-			strings.Compare(a.Name, b.Name), strings.Compare(a.DSO, b.DSO))
-	})
+
+	for _, id := range e.stack {
+		if t.locationRows[id] == nil {
+			t.locationRows[id] = t.rowsOfLocation(&t.profile.locations[id])
+		}
+		t.stack = append(t.stack, t.locationRows[id]...)
+	}
+	return t.stack
+}
+
+func (t *topTable) processName(e *entry) string {
+	if !t.profile.threads {
+		return e.comm
+	}
+	return fmt.Sprintf("%s (%d)", t.processNames[e.pid], e.pid)
+}
+
+// rowsOfLocation returns the row of a location's library, or those of its functions.
+func (t *topTable) rowsOfLocation(l *location) []int {
+	dso := dsoName(l.Frame)
+	if t.by == ByLibrary {
+		return []int{t.row(dso, "")}
+	}
+
+	var rows []int
+	for _, name := range l.functions() {
+		rows = append(rows, t.row(name, dso))
+	}
 	return rows
 }
 
-func (l *location) rows(by Grouping, row func(name, dso string) int) (ids []int) {
-	dso := cmp.Or(l.ObjectName(), unknown)
-	if by == ByLibrary {
-		return []int{row(dso, "")}
+// row returns the index of a row, which may be new.
+func (t *topTable) row(name, dso string) int {
+	key := rowKey{name: name, dso: dso}
+	if i, ok := t.rowByKey[key]; ok {
+		return i
 	}
-	for _, name := range l.functions() {
-		ids = append(ids, row(name, dso))
-	}
-	return ids
+
+	i := len(t.rows)
+	t.rowByKey[key] = i
+	t.rows = append(t.rows, Row{Name: name, DSO: dso})
+	t.lastCounted = append(t.lastCounted, nil)
+	return i
 }

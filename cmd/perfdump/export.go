@@ -16,32 +16,74 @@ import (
 // exportFlags are the flags of export.
 type exportFlags struct {
 	sampleFlags
-	out, format, weight string
-	linesGiven          bool
+	out        string
+	format     string
+	weight     string
+	linesGiven bool // --lines was given, as true or as false
+}
+
+// An exportJob is what a format is written from.
+type exportJob struct {
+	app     *app
+	session *session.Session
+	opts    *export.Options
+	weight  export.Weight
+}
+
+// An exportFormat is a value of --format.
+type exportFormat struct {
+	write        func(*exportJob, io.Writer) error
+	binary       bool // it must not reach a terminal
+	defaultLines bool // it has source lines unless --lines=false is given
+}
+
+var exportFormats = map[string]exportFormat{
+	"pprof":      {write: (*exportJob).writePprof, binary: true, defaultLines: true},
+	"folded":     {write: (*exportJob).writeFolded},
+	"flamegraph": {write: (*exportJob).writeFlameGraph},
+	"parquet":    {write: (*exportJob).writeParquet, binary: true},
 }
 
 var formatByExtension = map[string]string{
-	".pprof": "pprof", ".pb": "pprof", ".prof": "pprof", ".pgo": "pprof",
-	".folded": "folded", ".collapsed": "folded", ".txt": "folded", ".html": "flamegraph", ".htm": "flamegraph", ".parquet": "parquet",
+	".pprof":     "pprof",
+	".pb":        "pprof",
+	".prof":      "pprof",
+	".pgo":       "pprof",
+	".folded":    "folded",
+	".collapsed": "folded",
+	".txt":       "folded",
+	".html":      "flamegraph",
+	".htm":       "flamegraph",
+	".parquet":   "parquet",
+}
+
+var weightByName = map[string]export.Weight{
+	"period":  export.WeightPeriod,
+	"samples": export.WeightSamples,
 }
 
 // formatOf returns the format that a file's name stands for, or "". Only pprof is gzipped.
 func formatOf(path string) string {
-	path, gzipped := strings.CutSuffix(strings.ToLower(path), ".gz")
-	if format := formatByExtension[filepath.Ext(path)]; !gzipped || format == "pprof" {
-		return format
+	name, gzipped := strings.CutSuffix(strings.ToLower(path), ".gz")
+	format := formatByExtension[filepath.Ext(name)]
+	if gzipped && format != "pprof" {
+		return ""
 	}
-	return ""
+	return format
 }
 
 func (a *app) exportCommand() *cobra.Command {
 	var flags exportFlags
-	var cmd *cobra.Command
-	cmd = a.command("export FILE -o OUT", "Convert to pprof, folded stacks, a flame graph or Parquet",
-		"perfdump export perf.data -o cpu.pprof\nperfdump export perf.data -o flame.html", func(args []string) error {
-			flags.linesGiven = cmd.Flags().Changed("lines")
-			return a.export(args[0], &flags)
-		})
+	cmd := a.command(
+		"export FILE -o OUT",
+		"Convert to pprof, folded stacks, a flame graph or Parquet",
+		"perfdump export perf.data -o cpu.pprof\nperfdump export perf.data -o flame.html",
+		func(args []string) error { return a.export(args[0], &flags) },
+	)
+	cmd.PreRun = func(cmd *cobra.Command, _ []string) {
+		flags.linesGiven = cmd.Flags().Changed("lines")
+	}
+
 	flags.add(cmd)
 	outputFlag(cmd, &flags.out)
 	f := cmd.Flags()
@@ -53,40 +95,69 @@ func (a *app) exportCommand() *cobra.Command {
 }
 
 func (a *app) export(path string, flags *exportFlags) error {
-	format := cmp.Or(flags.format, formatOf(flags.out))
-	out, err := a.output(flags.out, format == "pprof" || format == "parquet")
+	// OUT is checked first, since a missing one is the likelier cause of a missing format.
+	formatName := cmp.Or(flags.format, formatOf(flags.out))
+	out, err := a.output(flags.out, exportFormats[formatName].binary)
 	if err != nil {
 		return err
 	}
-	if format == "" {
+	if formatName == "" {
 		return usagef("%q has none of the extensions .pprof, .pb.gz, .folded, .html and .parquet; give --format", flags.out)
 	}
-	weight, err := choose("weight", flags.weight, map[string]export.Weight{"period": export.WeightPeriod, "samples": export.WeightSamples})
+
+	weight, err := choose("weight", flags.weight, weightByName)
 	if err != nil {
 		return err
 	}
-	write, err := choose("format", format, map[string]func(*export.Profile, io.Writer) error{
-		"pprof": (*export.Profile).WritePprof, "flamegraph": (*export.Profile).WriteFlameGraph, "parquet": nil,
-		"folded": func(p *export.Profile, w io.Writer) error { return p.WriteFolded(w, weight) },
-	})
+	format, err := choose("format", formatName, exportFormats)
 	if err != nil {
 		return err
 	}
-	flags.progress, flags.symbols.Lines = true, flags.symbols.Lines || format == "pprof" && !flags.linesGiven
+
+	flags.progress = true
+	if format.defaultLines && !flags.linesGiven {
+		flags.symbols.Lines = true
+	}
+
 	return a.withSession(path, &flags.sampleFlags, func(s *session.Session, opts *export.Options) error {
-		err := writeWhole(out, func(w io.Writer) error {
-			if format == "parquet" {
-				return export.Parquet(w, s, opts)
-			}
-			p, err := a.collect(s, opts, format == "folded")
-			if err != nil {
-				return err
-			}
-			return write(p, w)
-		})
-		if err == nil && out.Path != "" {
-			a.say(fmt.Sprintf("wrote %s as %s", out.Path, format))
+		job := &exportJob{app: a, session: s, opts: opts, weight: weight}
+		err := writeWhole(out, func(w io.Writer) error { return format.write(job, w) })
+		if err != nil {
+			return err
 		}
-		return err
+
+		if out.Path != "" {
+			a.say(fmt.Sprintf("wrote %s as %s", out.Path, formatName))
+		}
+		return nil
 	})
+}
+
+func (j *exportJob) writePprof(w io.Writer) error {
+	profile, err := j.app.collect(j.session, j.opts)
+	if err != nil {
+		return err
+	}
+	return profile.WritePprof(w)
+}
+
+func (j *exportJob) writeFolded(w io.Writer) error {
+	profile, err := j.app.collect(j.session, j.opts)
+	if err != nil {
+		return err
+	}
+	j.app.sayEventsLeftOut(profile)
+	return profile.WriteFolded(w, j.weight)
+}
+
+func (j *exportJob) writeFlameGraph(w io.Writer) error {
+	profile, err := j.app.collect(j.session, j.opts)
+	if err != nil {
+		return err
+	}
+	return profile.WriteFlameGraph(w)
+}
+
+func (j *exportJob) writeParquet(w io.Writer) error {
+	return export.Parquet(w, j.session, j.opts)
 }

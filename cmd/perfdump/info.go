@@ -1,8 +1,6 @@
 package main
 
 import (
-	"cmp"
-
 	"github.com/spf13/cobra"
 
 	"github.com/goperfdata/go-perfdata/cmd/perfdump/internal/inspect"
@@ -11,16 +9,28 @@ import (
 
 func (a *app) infoCommand() *cobra.Command {
 	var all bool
-	cmd := a.command("info FILE", "Show the header, events and features", "perfdump info perf.data", func(args []string) error {
-		return a.withFile(args[0], func(f *perfdata.File) error {
-			layout, err := f.Layout()
-			if err != nil {
-				return err
-			}
-			info, err := inspect.Summarize(args[0], f, layout)
-			return cmp.Or(show(a, info, func() string { return info.Text(all) }), err)
-		})
-	})
+	cmd := a.command(
+		"info FILE",
+		"Show the header, events and features",
+		"perfdump info perf.data",
+		func(args []string) error { return a.info(args[0], all) },
+	)
 	cmd.Flags().BoolVar(&all, "all", false, "show every event and feature in full")
 	return cmd
+}
+
+// info prints what is readable of FILE's header before it reports any damage.
+func (a *app) info(path string, all bool) error {
+	return a.withFile(path, func(f *perfdata.File) error {
+		layout, err := f.Layout()
+		if err != nil {
+			return err
+		}
+
+		info, damage := inspect.Summarize(path, f, layout)
+		if err := show(a, info, func() string { return info.Text(all) }); err != nil {
+			return err
+		}
+		return damage
+	})
 }

@@ -19,6 +19,12 @@ import (
 	"github.com/goperfdata/go-perfdata/records/arch"
 )
 
+// The sizes of an arm64 virtual address that --va-bits takes.
+const (
+	minAddressBits = 32
+	maxAddressBits = 52
+)
+
 // sampleFlags are the flags of every command that resolves samples.
 type sampleFlags struct {
 	session     session.Options
@@ -27,7 +33,10 @@ type sampleFlags struct {
 	noSymbols   bool
 	mask        string
 	addressBits int
-	progress    bool // not a flag: nothing else reaches the terminal until the command is done
+
+	// progress is not a flag. A command sets it to allow a progress bar, if
+	// nothing else reaches the terminal until it is done.
+	progress bool
 }
 
 func (s *sampleFlags) add(cmd *cobra.Command) {
@@ -45,80 +54,135 @@ func (s *sampleFlags) add(cmd *cobra.Command) {
 	cmd.MarkFlagsMutuallyExclusive("pac-mask", "va-bits")
 }
 
-func (s *sampleFlags) check(path string) (err error) {
-	if s.mask != "" {
-		if s.session.PointerAuthMask, err = strconv.ParseUint(s.mask, 0, 64); err != nil {
-			return usagef("--pac-mask is %q, but takes a number such as 0x7f000000000000", s.mask)
-		}
+// complete checks the flags, and derives the options that they and FILE imply.
+func (s *sampleFlags) complete(path string) error {
+	mask, err := s.pointerAuthMask()
+	if err != nil {
+		return err
 	}
-	if s.addressBits != 0 {
-		if s.addressBits < 32 || s.addressBits > 52 {
-			return usagef("--va-bits is %s, but takes 32 to 52", fmt.Sprint(s.addressBits))
-		}
-		s.session.PointerAuthMask = arch.PointerAuthMask(s.addressBits)
-	}
+	s.session.PointerAuthMask = mask
+
+	// A mistyped path would otherwise only show as missing names.
 	for _, given := range []string{s.symbols.Symfs, s.symbols.Kallsyms} {
-		if _, err := os.Stat(given); given != "" && err != nil {
+		if given == "" {
+			continue
+		}
+		if _, err := os.Stat(given); err != nil {
 			return err
 		}
 	}
-	// perf record --kcore keeps a copy.
-	if kcore := filepath.Join(path, "kcore_dir", "kallsyms"); s.symbols.Kallsyms == "" {
-		if info, err := os.Stat(kcore); err == nil && info.Mode().IsRegular() {
-			s.symbols.Kallsyms = kcore
-		}
+
+	if s.symbols.Kallsyms == "" {
+		s.symbols.Kallsyms = storedKallsyms(path)
 	}
 	return nil
 }
 
+// pointerAuthMask returns the mask that --pac-mask or --va-bits gives, or 0.
+func (s *sampleFlags) pointerAuthMask() (uint64, error) {
+	if s.mask != "" {
+		mask, err := strconv.ParseUint(s.mask, 0, 64)
+		if err != nil {
+			return 0, usagef("--pac-mask is %q, but takes a number such as 0x7f000000000000", s.mask)
+		}
+		return mask, nil
+	}
+
+	if s.addressBits == 0 {
+		return 0, nil
+	}
+	if s.addressBits < minAddressBits || s.addressBits > maxAddressBits {
+		err := fmt.Errorf("--va-bits is %d, but takes %d to %d", s.addressBits, minAddressBits, maxAddressBits)
+		return 0, usageError{error: err}
+	}
+	return arch.PointerAuthMask(s.addressBits), nil
+}
+
+// storedKallsyms returns the copy of kallsyms that perf record --kcore keeps in its directory, or "".
+func storedKallsyms(recording string) string {
+	path := filepath.Join(recording, "kcore_dir", "kallsyms")
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	return path
+}
+
+// A sampleJob reads a session to its end, and writes a command's result.
+type sampleJob func(*session.Session, *export.Options) error
+
 // withSession runs a job on the samples of FILE, and then says what they lack.
-func (a *app) withSession(path string, flags *sampleFlags, job func(*session.Session, *export.Options) error) error {
-	if err := flags.check(path); err != nil {
+func (a *app) withSession(path string, flags *sampleFlags, job sampleJob) error {
+	if err := flags.complete(path); err != nil {
 		return err
 	}
-	run := func(s *session.Session) error {
-		defer s.Close()
-		if name := flags.export.Event; name != "" {
-			if _, err := export.Select(s.Events(), name); err != nil {
-				return usageError{err}
-			}
-		}
-		z := symbolize.New(s, &flags.symbols)
-		if !flags.noSymbols {
-			flags.export.Symbolizer = z
-		}
-		if err := job(s, &flags.export); err != nil {
-			return errors.Join(err, s.Err())
-		}
-		if slices.ContainsFunc(s.Events(), func(e header.Event) bool {
-			return e.Attr.SampleType&header.SampleStackUser != 0 && e.Attr.Flags&header.FlagExcludeCallchainUser != 0
-		}) && s.Meta().Features.MetaInfo("simpleperf_version") == "" {
-			a.say("user stacks are not unwound (--call-graph dwarf): samples have their ip and kernel frames only")
-		}
-		a.say(s.Losses().String())
-		a.say(z.Summary())
-		return s.Err()
-	}
+
 	if path == "-" {
-		return a.withReader(path, perfdata.TimeOrder, func(r *perfdata.Reader) error { return run(session.FromReader(r, &flags.session)) })
+		return a.withReader(path, perfdata.TimeOrder, func(r *perfdata.Reader) error {
+			return a.runSession(session.FromReader(r, &flags.session), flags, job)
+		})
 	}
 	return a.withFile(path, func(f *perfdata.File) error {
 		if flags.progress && terminal(os.Stderr) {
 			a.bar = newProgress(f.Size())
 			flags.session.Record = a.bar.record
 		}
-		return run(session.New(f, &flags.session))
+		return a.runSession(session.New(f, &flags.session), flags, job)
 	})
 }
 
-// collect adds up the samples. With first, it says which events the result will leave out.
-func (a *app) collect(s *session.Session, opts *export.Options, first bool) (*export.Profile, error) {
-	p, err := export.Collect(s, opts)
-	if a.bar.clear(); err != nil {
-		return nil, err
+// runSession runs a job on a session, and closes that.
+func (a *app) runSession(s *session.Session, flags *sampleFlags, job sampleJob) error {
+	defer s.Close()
+
+	// The job would find a wrong name too, but could not tell that it is wrong usage.
+	if name := flags.export.Event; name != "" {
+		if _, err := export.Select(s.Events(), name); err != nil {
+			return usageError{error: err}
+		}
 	}
-	if names := p.Events(); first && len(names) > 1 {
-		a.say(fmt.Sprintf("showing %s; --event selects one of the others: %s", names[0], strings.Join(names[1:], ", ")))
+
+	symbolizer := symbolize.New(s, &flags.symbols)
+	if !flags.noSymbols {
+		flags.export.Symbolizer = symbolizer
 	}
-	return p, nil
+	if err := job(s, &flags.export); err != nil {
+		return errors.Join(err, s.Err())
+	}
+
+	if needsUnwinding(s.Meta()) {
+		a.say("user stacks are not unwound (--call-graph dwarf): samples have their ip and kernel frames only")
+	}
+	a.say(s.Losses().String())
+	a.say(symbolizer.Summary())
+	return s.Err()
+}
+
+// needsUnwinding reports whether samples have a copy of the user stack in place of its frames.
+func needsUnwinding(meta perfdata.Meta) bool {
+	// simpleperf sets up its events in the same way, but unwinds while it records.
+	if meta.Features.MetaInfo("simpleperf_version") != "" {
+		return false
+	}
+
+	return slices.ContainsFunc(meta.Events, func(e header.Event) bool {
+		copiesStack := e.Attr.SampleType&header.SampleStackUser != 0
+		omitsUserFrames := e.Attr.Flags&header.FlagExcludeCallchainUser != 0
+		return copiesStack && omitsUserFrames
+	})
+}
+
+// collect adds up the samples, and takes the progress bar off the screen.
+func (a *app) collect(s *session.Session, opts *export.Options) (*export.Profile, error) {
+	defer a.bar.clear()
+	return export.Collect(s, opts)
+}
+
+// sayEventsLeftOut is for a result that shows only the first event of a profile.
+func (a *app) sayEventsLeftOut(p *export.Profile) {
+	names := p.Events()
+	if len(names) > 1 {
+		others := strings.Join(names[1:], ", ")
+		a.say(fmt.Sprintf("showing %s; --event selects one of the others: %s", names[0], others))
+	}
 }

@@ -1,17 +1,74 @@
 package main
 
 import (
-	"fmt"
 	"path"
 	"strings"
 
-	"github.com/goperfdata/go-perfdata/internal/text"
-
 	"github.com/spf13/cobra"
 
+	"github.com/goperfdata/go-perfdata/internal/text"
 	"github.com/goperfdata/go-perfdata/perfdata/export"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 )
+
+// topFlags are the flags of top.
+type topFlags struct {
+	sampleFlags
+	by    string
+	limit int
+}
+
+var groupingByName = map[string]export.Grouping{
+	"function": export.ByFunction,
+	"process":  export.ByProcess,
+	"library":  export.ByLibrary,
+}
+
+func (a *app) topCommand() *cobra.Command {
+	var flags topFlags
+	cmd := a.command(
+		"top FILE",
+		"Show the hottest functions, processes or libraries",
+		"perfdump top perf.data --by library",
+		func(args []string) error { return a.top(args[0], &flags) },
+	)
+
+	flags.add(cmd)
+	f := cmd.Flags()
+	f.StringVar(&flags.by, "by", "function", "add up by `function`, process or library")
+	f.IntVarP(&flags.limit, "limit", "n", 20, "show `N` rows, or all if it is 0")
+	return cmd
+}
+
+func (a *app) top(file string, flags *topFlags) error {
+	by, err := choose("by", flags.by, groupingByName)
+	if err != nil {
+		return err
+	}
+
+	flags.progress = true
+	flags.export.Threads = by == export.ByProcess
+	if by != export.ByFunction {
+		flags.noSymbols = true // no row would show them
+	}
+
+	return a.withSession(file, &flags.sampleFlags, func(s *session.Session, opts *export.Options) error {
+		profile, err := a.collect(s, opts)
+		if err != nil {
+			return err
+		}
+		a.sayEventsLeftOut(profile)
+
+		result := topResult{Rows: profile.Top(by)}
+		if events := profile.Events(); len(events) > 0 {
+			result.Event = events[0]
+		}
+		if flags.limit > 0 && len(result.Rows) > flags.limit {
+			result.Rows = result.Rows[:flags.limit]
+		}
+		return show(a, result, result.text)
+	})
+}
 
 // A topResult is what top prints.
 type topResult struct {
@@ -19,43 +76,17 @@ type topResult struct {
 	Rows  []export.Row `json:"rows"`
 }
 
-func (a *app) topCommand() *cobra.Command {
-	flags := sampleFlags{progress: true}
-	var byName string
-	var limit int
-	cmd := a.command("top FILE", "Show the hottest functions, processes or libraries", "perfdump top perf.data --by library", func(args []string) error {
-		by, err := choose("by", byName, map[string]export.Grouping{"function": export.ByFunction, "process": export.ByProcess, "library": export.ByLibrary})
-		if err != nil {
-			return err
-		}
-		flags.export.Threads, flags.noSymbols = by == export.ByProcess, flags.noSymbols || by != export.ByFunction
-		return a.withSession(args[0], &flags, func(s *session.Session, opts *export.Options) error {
-			p, err := a.collect(s, opts, true)
-			if err != nil {
-				return err
-			}
-			result := topResult{append(p.Events(), "")[0], p.Top(by)}
-			if limit > 0 {
-				result.Rows = result.Rows[:min(limit, len(result.Rows))]
-			}
-			return show(a, result, result.text)
-		})
-	})
-	flags.add(cmd)
-	cmd.Flags().StringVar(&byName, "by", "function", "add up by `function`, process or library")
-	cmd.Flags().IntVarP(&limit, "limit", "n", 20, "show `N` rows, or all if it is 0")
-	return cmd
-}
-
 func (r topResult) text() string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "%7s %7s %9s  %s\n", "self", "total", "samples", text.Escape(nil, r.Event))
+	var page text.Page
+	page.Linef("%7s %7s %9s  %s", "self", "total", "samples", r.Event)
+
 	for _, row := range r.Rows {
+		// A function without a symbol is already named after its file, in brackets.
 		name := row.Name
 		if row.DSO != "" && !strings.HasPrefix(name, "[") {
 			name += "  (" + path.Base(row.DSO) + ")"
 		}
-		fmt.Fprintf(&b, "%6.2f%% %6.2f%% %9d  %s\n", 100*row.SelfShare, 100*row.TotalShare, row.Samples, text.Escape(nil, name))
+		page.Linef("%6.2f%% %6.2f%% %9d  %s", 100*row.SelfShare, 100*row.TotalShare, row.Samples, name)
 	}
-	return b.String()
+	return page.String()
 }

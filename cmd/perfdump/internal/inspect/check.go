@@ -11,13 +11,18 @@ import (
 	"github.com/goperfdata/go-perfdata/features/tracefmt"
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/compat"
+	"github.com/goperfdata/go-perfdata/internal/text"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/records"
 )
 
-// maxListed is the number of records that do not decode that a Check lists.
-const maxListed = 1000
+const (
+	// maxListed is the number of faults from which a Check only counts further damaged records.
+	maxListed = 1000
+	// maxUnknownTypes is the number of unknown record types that a Check warns of.
+	maxUnknownTypes = 100
+)
 
 // A Check says what is wrong with a recording.
 type Check struct {
@@ -41,125 +46,228 @@ type Fault struct {
 	Message      string `json:"message"`
 }
 
-// Add lists the damage in err, and returns any other error in it.
-func (c *Check) Add(err error) (other error) {
-	if all, ok := err.(interface{ Unwrap() []error }); ok {
-		for _, err := range all.Unwrap() {
-			other = errors.Join(other, c.Add(err))
-		}
-		return other
-	}
-	e, ok := errors.AsType[*header.FormatError](err)
-	if !ok {
-		return err
-	}
-	f := Fault{File: e.Pos.File, Offset: e.Pos.Offset, Field: e.Field, Kind: "unsupported", Message: e.Error()}
-	for kind, cause := range map[string]error{
-		"corrupt": header.ErrCorrupt, "truncated": header.ErrTruncated, "limit": header.ErrLimit, "not_perf_data": header.ErrNotPerfData,
-	} {
-		if errors.Is(e, cause) {
-			f.Kind = kind
-		}
+func newFault(e *header.FormatError) Fault {
+	fault := Fault{
+		File:    e.Pos.File,
+		Offset:  e.Pos.Offset,
+		Field:   e.Field,
+		Kind:    kindName(e),
+		Message: e.Error(),
 	}
 	if e.Pos.Compressed {
-		f.StreamOffset = &e.Pos.StreamOffset
+		fault.StreamOffset = &e.Pos.StreamOffset
 	}
-	if !slices.ContainsFunc(c.Faults, func(old Fault) bool { return old.Message == f.Message }) {
-		c.Faults = append(c.Faults, f)
+	return fault
+}
+
+func kindName(err error) string {
+	switch {
+	case errors.Is(err, header.ErrCorrupt):
+		return "corrupt"
+	case errors.Is(err, header.ErrTruncated):
+		return "truncated"
+	case errors.Is(err, header.ErrLimit):
+		return "limit"
+	case errors.Is(err, header.ErrNotPerfData):
+		return "not_perf_data"
+	default:
+		return "unsupported"
 	}
-	return nil
+}
+
+// splitDamage takes apart an error that may join several. It returns the damage
+// to a recording in it, and the rest, which is from I/O.
+func splitDamage(err error) (damage []*header.FormatError, rest error) {
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok {
+		if e, isDamage := errors.AsType[*header.FormatError](err); isDamage {
+			return []*header.FormatError{e}, nil
+		}
+		return nil, err
+	}
+
+	for _, part := range joined.Unwrap() {
+		partDamage, partRest := splitDamage(part)
+		damage = append(damage, partDamage...)
+		rest = errors.Join(rest, partRest)
+	}
+	return damage, rest
+}
+
+// list adds damage to the faults. Several passes can come across the same damage, which is listed once.
+func (c *Check) list(damage ...*header.FormatError) {
+	for _, e := range damage {
+		fault := newFault(e)
+		isSame := func(listed Fault) bool { return listed.Message == fault.Message }
+		if !slices.ContainsFunc(c.Faults, isSame) {
+			c.Faults = append(c.Faults, fault)
+		}
+	}
+}
+
+// listDecodeError lists an error of decoding bytes in memory, which can only be damage or nil.
+func (c *Check) listDecodeError(err error) {
+	damage, _ := splitDamage(err)
+	c.list(damage...)
 }
 
 // Unopened returns the Check of a file that is too damaged to open, or else err.
 func Unopened(err error) (*Check, error) {
-	c := &Check{Warnings: []string{}}
-	for _, v := range compat.Versions {
-		c.Perf = append(c.Perf, compat.Verdict{Version: v.Name, Refuses: true, Reasons: []string{"it has no usable header"}})
-	}
-	return c, c.Add(err)
+	c := &Check{Warnings: []string{}, Perf: compat.Unopened()}
+	damage, rest := splitDamage(err)
+	c.list(damage...)
+	return c, rest
 }
 
 // Examine decodes all of a recording. The error is from I/O; damage is in the Check.
+//
+// It reads the records twice. Whether perf refuses a file depends on the records
+// as they are stored, while faults and counts are of their content.
 func Examine(f *perfdata.File) (*Check, error) {
 	layout, err := f.Layout()
 	if err != nil {
 		return nil, err
 	}
-	c, judge, meta := &Check{Faults: []Fault{}, Warnings: []string{}}, compat.NewJudge(f, layout), f.Meta()
-	c.features(meta.Features)
+	meta := f.Meta()
+
+	c := &Check{Faults: []Fault{}, Warnings: []string{}}
+	c.examineFeatures(meta.Features)
+
+	judge := compat.NewJudge(f, layout)
 	stored := f.Records(perfdata.Stored)
 	for stored.Next() { // the pass below reports damage
 		judge.Stored(stored.Record())
 	}
 
-	var decoder records.Decoder
-	odd := map[string]int{}
-	stats, err := Count(f, func(rec *records.Record) {
-		body, err := decoder.Decode(rec)
-		judge.Decoded(rec, body, err)
-		if s, ok := body.(*records.Sample); ok && len(s.Extra) > 0 {
-			odd["samples have bytes that no known field explains"]++
-		} else if _, ok := body.(*records.Unknown); ok && len(odd) < 100 {
-			odd[fmt.Sprintf("records are of type %d, which is unknown", uint32(rec.Type()))]++
-		}
-		if err != nil && len(c.Faults) >= maxListed {
-			c.Unlisted++
-		} else if err != nil {
-			_ = c.Add(err) // Decode fails with nothing but damage
-		}
-	})
-	if err := c.Add(err); err != nil {
+	examiner := recordExaminer{check: c, judge: judge, unknownTypes: map[records.Type]int{}}
+	stats, err := Count(f, examiner.examine)
+	damage, err := splitDamage(err)
+	if err != nil {
 		return nil, err
 	}
+	c.list(damage...)
+
 	for _, fault := range c.Faults {
 		_, framing := records.ParseType(fault.Field)
 		if framing || slices.Contains([]string{"record", "data", "zstd"}, fault.Field) {
 			// To perf, text after a pipe looks like the start of a long record.
-			judge.Broken((fault.Kind == "truncated" || strings.Contains(fault.Message, "text instead")) && fault.StreamOffset == nil)
+			looksCut := fault.Kind == "truncated" || strings.Contains(fault.Message, "text instead")
+			judge.Broken(looksCut && fault.StreamOffset == nil)
 		}
 	}
-	for _, what := range slices.Sorted(maps.Keys(odd)) {
-		c.Warnings = append(c.Warnings, fmt.Sprint(odd[what], " ", what))
+
+	c.Warnings = append(c.Warnings, examiner.warnings()...)
+	if warning := UnknownBits(meta.Events); warning != "" {
+		c.Warnings = append(c.Warnings, warning)
 	}
-	if bits := UnknownBits(meta.Events); bits != "" {
-		c.Warnings = append(c.Warnings, bits)
-	}
-	c.Records, c.Samples, c.Lost, c.KernelLeaks, c.Perf = stats.Records, stats.Samples, stats.Lost, stats.KernelLeaks, judge.Verdicts
+
+	c.Records = stats.Records
+	c.Samples = stats.Samples
+	c.Lost = stats.Lost
+	c.KernelLeaks = stats.KernelLeaks
+	c.Perf = judge.Verdicts
 	return c, nil
 }
 
-func (c *Check) features(set features.Set) {
-	_, formatErr := tracefmt.FromFeatures(set)
-	_, fileErr := set.EmbeddedFiles()
-	errs := []error{formatErr, fileErr}
+func (c *Check) examineFeatures(set features.Set) {
+	// These hold formats of their own, which decoding the feature does not look into.
+	_, err := tracefmt.FromFeatures(set)
+	c.listDecodeError(err)
+	_, err = set.EmbeddedFiles()
+	c.listDecodeError(err)
+
 	for _, sec := range set.Sections() {
 		_, err := set.Decode(sec.ID)
-		errs = append(errs, err)
+		c.listDecodeError(err)
 	}
-	_ = c.Add(errors.Join(errs...)) // these fail with nothing but damage
+}
+
+// A recordExaminer decodes each record for a Check and a Judge. It counts what
+// is odd but no fault, since a newer perf may have written it.
+type recordExaminer struct {
+	check   *Check
+	judge   *compat.Judge
+	decoder records.Decoder
+
+	samplesWithExtra int
+	unknownTypes     map[records.Type]int
+}
+
+func (x *recordExaminer) examine(rec *records.Record) {
+	body, err := x.decoder.Decode(rec)
+	x.judge.Decoded(rec, body, err)
+	if err != nil {
+		x.noteDamage(err)
+	}
+
+	switch body := body.(type) {
+	case *records.Sample:
+		if len(body.Extra) > 0 {
+			x.samplesWithExtra++
+		}
+	case *records.Unknown:
+		if len(x.unknownTypes) < maxUnknownTypes {
+			x.unknownTypes[rec.Type()]++
+		}
+	}
+}
+
+// noteDamage lists the damage to one record, or counts it if the list is full.
+func (x *recordExaminer) noteDamage(err error) {
+	if len(x.check.Faults) >= maxListed {
+		x.check.Unlisted++
+		return
+	}
+	x.check.listDecodeError(err)
+}
+
+func (x *recordExaminer) warnings() []string {
+	var warnings []string
+	for _, t := range slices.Sorted(maps.Keys(x.unknownTypes)) {
+		warning := fmt.Sprintf("%d records are of type %d, which is unknown", x.unknownTypes[t], uint32(t))
+		warnings = append(warnings, warning)
+	}
+	if x.samplesWithExtra > 0 {
+		warning := fmt.Sprintf("%d samples have bytes that no known field explains", x.samplesWithExtra)
+		warnings = append(warnings, warning)
+	}
+	return warnings
 }
 
 // Text returns the findings for a terminal.
 func (c *Check) Text() string {
-	var p page
-	for _, f := range c.Faults {
-		p.line("fault: " + f.Message)
+	var page text.Page
+
+	for _, fault := range c.Faults {
+		page.Line("fault: " + fault.Message)
 	}
 	if c.Unlisted > 0 {
-		p.line(fmt.Sprintf("fault: %d more records do not decode", c.Unlisted))
+		page.Linef("fault: %d more records do not decode", c.Unlisted)
 	}
-	for _, w := range append([]string{c.Lost.String(), leakText(c.KernelLeaks)}, c.Warnings...) {
-		if w != "" {
-			p.line("warning: " + w)
+
+	warnings := []string{c.Lost.String(), leakText(c.KernelLeaks)}
+	warnings = append(warnings, c.Warnings...)
+	for _, warning := range warnings {
+		if warning != "" {
+			page.Line("warning: " + warning)
 		}
 	}
-	p.line(fmt.Sprintf("%d records and %d samples are readable", c.Records, c.Samples) + when(len(c.Faults) == 0, "; no faults"))
+
+	summary := fmt.Sprintf("%d records and %d samples are readable", c.Records, c.Samples)
+	if len(c.Faults) == 0 {
+		summary += "; no faults"
+	}
+	page.Line(summary)
+
 	for _, v := range c.Perf {
-		if v.Refuses {
-			p.line(fmt.Sprintf("perf %s refuses it: %s", v.Version, strings.Join(v.Reasons, "; ")))
-		} else {
-			p.line(fmt.Sprintf("perf %s reads it", v.Version) + when(v.Caveat != "", ", but "+v.Caveat))
+		switch {
+		case v.Refuses:
+			page.Linef("perf %s refuses it: %s", v.Version, strings.Join(v.Reasons, "; "))
+		case v.Caveat != "":
+			page.Linef("perf %s reads it, but %s", v.Version, v.Caveat)
+		default:
+			page.Linef("perf %s reads it", v.Version)
 		}
 	}
-	return p.String()
+	return page.String()
 }

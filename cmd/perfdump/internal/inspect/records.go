@@ -1,18 +1,17 @@
 package inspect
 
 import (
-	"cmp"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"path/filepath"
 	"slices"
 	"strconv"
 
-	"github.com/goperfdata/go-perfdata/internal/text"
-
 	"github.com/goperfdata/go-perfdata/features"
+	"github.com/goperfdata/go-perfdata/internal/text"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
 )
@@ -23,93 +22,124 @@ type Listing struct {
 	JSON  bool
 	Hex   bool
 
-	directory bool
+	// Print sets these from its reader.
+	directory bool // a position needs the name of its file
 	features  features.Set
 }
 
-// Print lists the records of r. One that does not decode is listed with its error, and the first such error is returned.
+// Print lists the records of r. One that does not decode is listed with its
+// error, and the first such error is returned.
 func (l Listing) Print(w io.Writer, r *perfdata.Reader) error {
 	layout, err := r.Layout()
 	if err != nil {
 		return err
 	}
-	l.directory, l.features = layout.Dir != "", r.Meta().Features
+	l.directory = layout.Dir != ""
+	l.features = r.Meta().Features
+
 	var decoder records.Decoder
-	var spoiled error
+	var firstDecodeErr error
 	var line []byte
-	for rec := r.Record(); r.Next(); {
+	for r.Next() {
+		rec := r.Record()
 		if len(l.Types) > 0 && !slices.Contains(l.Types, rec.Type()) {
 			continue
 		}
-		body, err := decoder.Decode(rec)
-		if spoiled = cmp.Or(spoiled, err); body == nil {
+
+		body, decodeErr := decoder.Decode(rec)
+		if firstDecodeErr == nil {
+			firstDecodeErr = decodeErr
+		}
+		if body == nil {
 			body = new(records.Unknown)
 			_ = body.Decode(rec) // any record has a header and bytes
 		}
+
 		if l.JSON {
-			line = l.appendJSON(line[:0], rec, body, err)
+			line = l.appendJSON(line[:0], rec, body, decodeErr)
 		} else {
-			line = l.appendText(line[:0], rec, body, err)
+			line = l.appendText(line[:0], rec, body, decodeErr)
 		}
 		if _, err := w.Write(line); err != nil {
 			return err
 		}
 	}
-	return errors.Join(spoiled, r.Err())
+	return errors.Join(firstDecodeErr, r.Err())
 }
 
-// content returns the decoded payload of a FEATURE record, or nil.
-func (l *Listing) content(rec *records.Record, body records.Body) features.Feature {
-	f, ok := body.(*records.Feature)
-	if !ok || len(f.Data) == 0 || f.FeatID > 255 {
+// featureOf returns the decoded payload of a FEATURE record, or nil.
+func (l *Listing) featureOf(rec *records.Record, body records.Body) features.Feature {
+	record, ok := body.(*records.Feature)
+	if !ok || len(record.Data) == 0 || record.FeatID > math.MaxUint8 {
 		return nil
 	}
+	id := features.ID(record.FeatID)
+
+	// It is decoded in a copy of the whole set, because the layout of some features depends on others.
 	set := l.features
-	set.PutSection(features.Section{ID: features.ID(f.FeatID), Data: f.Data, ByteOrder: rec.Schema.ByteOrder()})
-	feature, _ := set.Decode(features.ID(f.FeatID)) // the bytes are shown instead
+	set.PutSection(features.Section{ID: id, Data: record.Data, ByteOrder: rec.Schema.ByteOrder()})
+	feature, _ := set.Decode(id) // the bytes are shown instead
 	return feature
 }
 
-func (l *Listing) appendText(b []byte, rec *records.Record, body records.Body, err error) []byte {
+func (l *Listing) appendText(b []byte, rec *records.Record, body records.Body, decodeErr error) []byte {
 	if l.directory {
-		b = append(append(b, filepath.Base(rec.Pos.File)...), ':')
+		b = append(b, filepath.Base(rec.Pos.File)...)
+		b = append(b, ':')
 	}
-	b = strconv.AppendInt(append(b, "0x"...), rec.Pos.Offset, 16)
+	b = append(b, "0x"...)
+	b = strconv.AppendInt(b, rec.Pos.Offset, 16)
 	if rec.Pos.Compressed {
-		b = strconv.AppendInt(append(b, "/0x"...), rec.Pos.StreamOffset, 16)
+		b = append(b, "/0x"...)
+		b = strconv.AppendInt(b, rec.Pos.StreamOffset, 16)
 	}
-	if f := l.content(rec, body); f != nil {
-		b = features.AppendText(append(b, " FEATURE "...), f)
+
+	if feature := l.featureOf(rec, body); feature != nil {
+		b = append(b, " FEATURE "...)
+		b = features.AppendText(b, feature)
 	} else {
-		b = rec.Schema.AppendText(append(b, ' '), body)
+		b = append(b, ' ')
+		b = rec.Schema.AppendText(b, body)
 	}
-	if err != nil {
-		b = text.Quote(append(b, " error="...), err.Error())
+	if decodeErr != nil {
+		b = append(b, " error="...)
+		b = text.Quote(b, decodeErr.Error())
 	}
-	if b = append(b, '\n'); l.Hex {
+	b = append(b, '\n')
+
+	if l.Hex {
 		b = append(b, hex.Dump(rec.Bytes)...)
 	}
 	return b
 }
 
-func (l *Listing) appendJSON(b []byte, rec *records.Record, body records.Body, err error) []byte {
-	b = strconv.AppendInt(append(b, `{"offset":`...), rec.Pos.Offset, 10)
+func (l *Listing) appendJSON(b []byte, rec *records.Record, body records.Body, decodeErr error) []byte {
+	b = append(b, `{"offset":`...)
+	b = strconv.AppendInt(b, rec.Pos.Offset, 10)
 	if rec.Pos.Compressed {
-		b = strconv.AppendInt(append(b, `,"stream_offset":`...), rec.Pos.StreamOffset, 10)
+		b = append(b, `,"stream_offset":`...)
+		b = strconv.AppendInt(b, rec.Pos.StreamOffset, 10)
 	}
 	if l.directory {
-		b = text.Quote(append(b, `,"file":`...), filepath.Base(rec.Pos.File))
+		b = append(b, `,"file":`...)
+		b = text.Quote(b, filepath.Base(rec.Pos.File))
 	}
-	b = strconv.AppendInt(append(b, `,"size":`...), int64(len(rec.Bytes)), 10)
-	// The record's own object continues this one.
-	brace := len(b)
+	b = append(b, `,"size":`...)
+	b = strconv.AppendInt(b, int64(len(rec.Bytes)), 10)
+
+	// The record's own object continues this one: its opening brace becomes a comma, and its closing one goes.
+	opening := len(b)
 	b = rec.Schema.AppendJSON(b, body)
-	b[brace], b = ',', b[:len(b)-1]
-	if f := l.content(rec, body); f != nil {
-		b = features.AppendJSON(append(b, `,"content":`...), f)
+	b[opening] = ','
+	b = b[:len(b)-1]
+
+	if feature := l.featureOf(rec, body); feature != nil {
+		b = append(b, `,"content":`...)
+		b = features.AppendJSON(b, feature)
 	}
-	if err != nil {
-		b = text.Quote(append(b, `,"error":`...), err.Error())
+	if decodeErr != nil {
+		b = append(b, `,"error":`...)
+		b = text.Quote(b, decodeErr.Error())
 	}
 	if l.Hex {
 		b = fmt.Appendf(b, `,"hex":"%x"`, rec.Bytes)

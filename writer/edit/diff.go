@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
 )
@@ -51,10 +52,10 @@ func Diff(a, b *perfdata.File, limit int) ([]Difference, error) {
 // describesContainer reports whether records of a type say how a
 // recording is stored, or are compared as part of its outline.
 func describesContainer(t records.Type) bool {
-	return slices.Contains([]records.Type{
-		records.TypeAttr, records.TypeFeature, records.TypeTracingData, records.TypeSimpleperfTracingData,
-		records.TypeEventType, records.TypeBuildID, records.TypeFinishedRound,
-	}, t)
+	if t == records.TypeEventUpdate {
+		return false // the outline has no unit, scale or CPUs of an event
+	}
+	return t == records.TypeFinishedRound || replay.IsMetadata(t)
 }
 
 // A diffReader goes through the records that have a time, or through the others.
@@ -72,8 +73,7 @@ func newDiffReader(f *perfdata.File, timed bool) *diffReader {
 func (r *diffReader) advance() bool {
 	for r.Next() {
 		rec := r.Record()
-		when, _ := rec.Time()
-		if timed := when != 0; timed != r.timed {
+		if _, timed := timeOf(rec); timed != r.timed {
 			continue
 		}
 		if r.timed || !describesContainer(rec.Type()) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/internal/text"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
@@ -52,7 +53,7 @@ func readOutline(f *perfdata.File) (outline, error) {
 type buildIDsByFile map[string][]string
 
 func (b buildIDsByFile) add(misc records.Misc, name string, id []byte) {
-	if kernelMode(misc) {
+	if replay.IsKernelMode(misc) {
 		name += " in the kernel"
 	}
 	b[name] = append(b[name], hex.EncodeToString(unpadBuildID(id)))

@@ -59,9 +59,9 @@ func cpuDescription(set features.Set) string {
 
 // bootConflict compares what changes when a machine boots.
 func bootConflict(a, b *mergeInput) string {
-	bothHaveKernel := a.kernelStart != 0 && b.kernelStart != 0
-	if bothHaveKernel && a.kernelStart != b.kernelStart {
-		return fmt.Sprintf("they are from different boots, with the kernel at %#x and at %#x", a.kernelStart, b.kernelStart)
+	bothHaveKernel := a.kernel.Image != 0 && b.kernel.Image != 0
+	if bothHaveKernel && a.kernel.Image != b.kernel.Image {
+		return fmt.Sprintf("they are from different boots, with the kernel at %#x and at %#x", a.kernel.Image, b.kernel.Image)
 	}
 
 	originA, knownA := clockOrigin(a.meta.Features)

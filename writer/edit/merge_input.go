@@ -3,8 +3,8 @@ package edit
 import (
 	"bytes"
 	"fmt"
-	"math"
 
+	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
 )
@@ -20,7 +20,8 @@ type mergeInput struct {
 	meta                perfdata.Meta
 	firstTime, lastTime uint64
 	processNames        map[int32]string // the last name of each process
-	kernelStart         uint64
+	machine             *replay.Machine  // tells the host's records from those of guests
+	kernel              replay.KernelLayout
 	kernelBuildID       []byte
 	hasTrace, isStat    bool
 
@@ -41,6 +42,7 @@ func newMergeInput(f *perfdata.File) (*mergeInput, error) {
 	in := &mergeInput{
 		file:         f,
 		name:         "a recording",
+		machine:      replay.NewMachine(f.Meta().Features),
 		processNames: map[int32]string{},
 		defaultIDs:   map[int]uint64{},
 		newIDs:       map[uint64]uint64{},
@@ -71,15 +73,16 @@ func newMergeInput(f *perfdata.File) (*mergeInput, error) {
 		return nil, fmt.Errorf("cannot merge %s: it has no events", in.name)
 	}
 	for _, entry := range in.meta.Features.BuildIDs() {
-		in.surveyKernel([]byte(entry.Filename), 0, entry.BuildID)
+		in.surveyBuildID(entry.Misc, entry.Filename, entry.BuildID)
 	}
 	return in, nil
 }
 
 // timeOf returns the time of a record, and whether it has one.
 func timeOf(rec *records.Record) (uint64, bool) {
-	when, _ := rec.Time()
-	return when, when != 0 && when != math.MaxUint64
+	field, _ := rec.Time()
+	when := replay.Time(field)
+	return when, when != 0
 }
 
 func (in *mergeInput) surveyTime(rec *records.Record) {
@@ -94,15 +97,20 @@ func (in *mergeInput) surveyTime(rec *records.Record) {
 }
 
 func (in *mergeInput) surveyBody(body records.Body) {
+	if m, ok := replay.AsMap(body); ok {
+		in.surveyMap(&m)
+		return
+	}
+
 	switch b := body.(type) {
+	case *records.IDIndex:
+		in.machine.Apply(b)
 	case *records.Comm:
-		if b.PID == b.TID && b.PID > 0 {
+		if in.isHosts(b.Misc, &b.SampleID) && b.PID == b.TID && b.PID > 0 {
 			in.processNames[b.PID] = string(b.Comm)
 		}
-	case *records.Mmap:
-		in.surveyKernel(b.Filename, b.Pgoff, nil)
-	case *records.Mmap2:
-		in.surveyKernel(b.Filename, b.Pgoff, b.BuildID)
+	case *records.BuildID:
+		in.surveyBuildID(b.Misc, string(b.Filename), b.BuildID)
 	case *records.AuxtraceInfo:
 		in.hasTrace = true
 	case *records.StatConfig:
@@ -110,16 +118,26 @@ func (in *mergeInput) surveyBody(body records.Body) {
 	}
 }
 
-// surveyKernel notes the address and the build id of a file, if it is the kernel's image.
-func (in *mergeInput) surveyKernel(name []byte, start uint64, buildID []byte) {
-	if !isImage(name) {
+// isHosts reports whether a record is about the host, not a guest.
+func (in *mergeInput) isHosts(misc records.Misc, trailer *records.SampleID) bool {
+	return in.machine.SystemOf(misc, trailer.ID) == replay.Host
+}
+
+func (in *mergeInput) surveyMap(m *records.Mmap2) {
+	if !in.isHosts(m.Misc, &m.SampleID) {
 		return
 	}
-	if in.kernelStart == 0 {
-		in.kernelStart = start
+	in.kernel.Add(m)
+	if replay.KindOf(m) == replay.MapImage {
+		in.surveyBuildID(m.Misc, replay.KernelName, m.BuildID)
 	}
-	if len(buildID) > 0 {
-		in.kernelBuildID = bytes.Clone(unpadBuildID(buildID))
+}
+
+// surveyBuildID notes a build id, if it is that of the host's kernel.
+func (in *mergeInput) surveyBuildID(misc records.Misc, name string, id []byte) {
+	isKernel := !replay.IsGuestMode(misc) && replay.BuildIDName(misc, name) == replay.KernelName
+	if isKernel && replay.IsBuildID(id) {
+		in.kernelBuildID = bytes.Clone(unpadBuildID(id))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/goperfdata/go-perfdata/features/tracefmt"
+	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
 )
@@ -63,7 +64,7 @@ type scrubber struct {
 	scrubLedger
 
 	standIns standIns
-	kernel   *kernelShift
+	kernels  *kernelShifts
 	mapped   mappedRegions
 	formats  *tracefmt.Data
 
@@ -81,24 +82,35 @@ func newScrubber(j *job, o Scrub) (*scrubber, error) {
 		job:             j,
 		scrubLedger:     newScrubLedger(o),
 		standIns:        standIns{},
-		kernel:          newKernelShift(j),
+		kernels:         newKernelShifts(j.meta.Features),
 		keepLibraryDirs: o.KeepLibraryDirs,
 	}
 	j.lateMeta(s.surveyRecord)
+	s.kernels.endSurvey(j.meta.Features)
 	return s, s.scrubMeta()
 }
 
 // surveyRecord notes what the scrubber must know before it changes the first record.
 func (s *scrubber) surveyRecord(rec *records.Record) {
-	if t := rec.Type(); t != records.TypeMmap && t != records.TypeMmap2 {
+	if rec.Type() == records.TypeSample {
 		return
 	}
 	body, _ := s.decoder.Decode(rec) // damage shows when the records are read again
+	if m, ok := replay.AsMap(body); ok {
+		s.surveyMap(&m)
+		return
+	}
+
 	switch b := body.(type) {
-	case *records.Mmap:
-		s.mapped.add(b.Addr, b.Len)
-	case *records.Mmap2:
-		s.mapped.add(b.Addr, b.Len)
+	case *records.IDIndex:
+		s.kernels.machine.Apply(b)
+	}
+}
+
+func (s *scrubber) surveyMap(m *records.Mmap2) {
+	s.mapped.add(m.Addr, m.Len)
+	if replay.IsKernelMode(m.Misc) {
+		s.kernels.surveyMap(*m)
 	}
 }
 

@@ -2,13 +2,12 @@ package edit
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
 
-	"github.com/goperfdata/go-perfdata/perfdata"
-	"github.com/goperfdata/go-perfdata/perfdata/session"
+	"github.com/goperfdata/go-perfdata/features"
+	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/records"
 	"github.com/goperfdata/go-perfdata/records/arch"
 )
@@ -20,16 +19,16 @@ const (
 	maxModuleSize  = 64 << 20
 )
 
-// A kernelLayout says where a scrubbed recording has the kernel.
-type kernelLayout struct {
+// A kernelTarget says where a scrubbed recording has the kernel.
+type kernelTarget struct {
 	image   uint64
 	modules uint64
 	top     uint64 // the highest address to hand out
 }
 
 var (
-	kernelLayout64 = kernelLayout{image: 0xffffffff80400000, modules: 0xffffffffb0000000, top: 0xffffffffff000000}
-	kernelLayout32 = kernelLayout{image: 0xc0400000, modules: 0xe0000000, top: 0xff000000}
+	kernelTarget64 = kernelTarget{image: 0xffffffff80400000, modules: 0xffffffffb0000000, top: 0xffffffffff000000}
+	kernelTarget32 = kernelTarget{image: 0xc0400000, modules: 0xe0000000, top: 0xff000000}
 )
 
 // A kernelShift moves kernel addresses to fixed places, keeping their offsets.
@@ -38,41 +37,28 @@ var (
 // move by different amounts, because the distance between them is as secret as either address.
 type kernelShift struct {
 	arch arch.Arch
-	to   kernelLayout
+	to   kernelTarget
 
 	// As recorded, or 0 while unknown:
 	image, imageEnd uint64
 	modules         uint64 // the lowest address of any other code
 }
 
-// newKernelShift reads the kernel's maps, which precede the first sample.
-func newKernelShift(j *job) *kernelShift {
-	k := &kernelShift{arch: session.Arch(j.meta), to: kernelLayout64}
+// newKernelShift returns the shift for a kernel with the given maps.
+func newKernelShift(machine arch.Arch, recorded *replay.KernelLayout) *kernelShift {
+	k := &kernelShift{arch: machine, to: kernelTarget64}
+	k.arch.KernelStart = recorded.Start()
 
-	reader := j.file.Records(perfdata.FileOrder)
-	defer reader.Close()
-	var decoder records.Decoder
-	var moduleStarts []uint64
-	for reader.Next() && reader.Record().Type() != records.TypeSample {
-		body, _ := decoder.Decode(reader.Record()) // damage shows when the records are read again
-		var m records.Mmap
-		switch b := body.(type) {
-		case *records.Mmap:
-			m = *b
-		case *records.Mmap2:
-			m = records.Mmap{Misc: b.Misc, Addr: b.Addr, Pgoff: b.Pgoff, Filename: b.Filename}
-		}
-		switch {
-		case m.Misc.Mode() != records.ModeKernel:
-		case isImage(m.Filename):
-			k.setImage(cmp.Or(m.Pgoff, m.Addr))
-		case m.Addr != 0:
-			moduleStarts = append(moduleStarts, m.Addr)
-		}
+	if recorded.Image != 0 {
+		k.setImage(recorded.Image)
+		// The image knows better than the ARCH feature, which may be missing or that of a 32-bit perf.
+		k.arch.Is32 = k.image <= math.MaxUint32
 	}
+	k.setModules(recorded.Others)
 
-	k.setModules(moduleStarts)
-	k.completeArch()
+	if k.arch.Is32 {
+		k.to = kernelTarget32
+	}
 	return k
 }
 
@@ -91,22 +77,6 @@ func (k *kernelShift) setModules(starts []uint64) {
 		if start > k.image {
 			k.imageEnd = min(k.imageEnd, start)
 		}
-	}
-}
-
-// completeArch adds what the maps say about the architecture, and picks the layout for it.
-func (k *kernelShift) completeArch() {
-	// The image knows better than the ARCH feature, which may be missing or that of a 32-bit perf.
-	if k.image != 0 {
-		k.arch.Is32 = k.image <= math.MaxUint32
-	}
-	if k.arch.Is32 {
-		k.to = kernelLayout32
-	}
-
-	k.arch.KernelStart = k.image
-	if k.image == 0 || (k.modules != 0 && k.modules < k.image) {
-		k.arch.KernelStart = k.modules
 	}
 }
 
@@ -137,8 +107,12 @@ type mapRange struct{ addr, length, pgoff uint64 }
 // shiftMap returns the new range of a kernel map. An old one may start at 0, or reach to
 // the next map or the end of memory, and then its length would give an address away.
 func (k *kernelShift) shiftMap(r mapRange, isImage bool) mapRange {
-	pgoffIsAddress := r.pgoff != 0 && (isImage || k.arch.IsKernel(r.pgoff))
-	if pgoffIsAddress {
+	// In the image's map, pgoff is the address of a symbol, which may lie just before the map.
+	switch {
+	case r.pgoff == 0:
+	case isImage && r.pgoff < k.image && k.image-r.pgoff < imageAlign:
+		r.pgoff = k.to.image - (k.image - r.pgoff)
+	case isImage || k.arch.IsKernel(r.pgoff):
 		r.pgoff = k.shift(r.pgoff)
 	}
 
@@ -172,27 +146,96 @@ func (k *kernelShift) holds(addr uint64, inKernelMode bool) bool {
 	return inKernelMode && !k.arch.IsKernel(surelyKernel)
 }
 
-// codeAddress shifts the address of an instruction if it is the kernel's.
-func (s *scrubber) codeAddress(addr uint64, inKernelMode bool) uint64 {
-	if !s.removes[ClassKernelAddress] || !s.kernel.holds(addr, inKernelMode) {
+// kernelShifts has a shift for the host and for each guest, as each kernel lies at an address of its own.
+type kernelShifts struct {
+	// machine tells which system a record belongs to. It gets only the records that it needs for that.
+	machine  *replay.Machine
+	recorded map[replay.SystemID]*replay.KernelLayout // from the survey
+
+	host   *kernelShift
+	guests map[replay.SystemID]*kernelShift
+}
+
+func newKernelShifts(set features.Set) *kernelShifts {
+	return &kernelShifts{
+		machine:  replay.NewMachine(set),
+		recorded: map[replay.SystemID]*replay.KernelLayout{},
+		guests:   map[replay.SystemID]*kernelShift{},
+	}
+}
+
+// surveyMap takes note of a map of any kernel.
+func (ks *kernelShifts) surveyMap(m records.Mmap2) {
+	system := ks.machine.Apply(&m).System
+	if ks.recorded[system] == nil {
+		ks.recorded[system] = new(replay.KernelLayout)
+	}
+	m.Misc = records.ModeKernel // a layout takes the maps of its own system as the host's
+	ks.recorded[system].Add(&m)
+}
+
+// endSurvey fixes the shift of the host. Those of guests are made when they are needed.
+func (ks *kernelShifts) endSurvey(set features.Set) {
+	ks.host = ks.newShift(replay.Host, replay.Arch(set))
+}
+
+func (ks *kernelShifts) newShift(system replay.SystemID, machine arch.Arch) *kernelShift {
+	recorded := ks.recorded[system]
+	if recorded == nil {
+		recorded = new(replay.KernelLayout)
+	}
+	return newKernelShift(machine, recorded)
+}
+
+func (ks *kernelShifts) ofSystem(system replay.SystemID) *kernelShift {
+	if system == replay.Host {
+		return ks.host
+	}
+	if ks.guests[system] == nil {
+		ks.guests[system] = ks.newShift(system, ks.host.arch)
+	}
+	return ks.guests[system]
+}
+
+// ofMap returns the shift for a map of a kernel.
+func (ks *kernelShifts) ofMap(m records.Mmap2) *kernelShift {
+	return ks.ofSystem(ks.machine.Apply(&m).System)
+}
+
+// ofRecord returns the shift for the addresses in a record with the given CPU mode, sample id and pid.
+func (ks *kernelShifts) ofRecord(misc records.Misc, id uint64, pid int32) *kernelShift {
+	system := ks.machine.SystemOf(misc, id)
+
+	// A sample that the host took of a guest has the pid of the hypervisor, by which that guest goes.
+	if system == replay.DefaultGuest && pid > 0 && ks.recorded[replay.SystemID(pid)] != nil {
+		system = replay.SystemID(pid)
+	}
+	return ks.ofSystem(system)
+}
+
+// codeAddress shifts the address of an instruction if it is in the kernel k.
+func (s *scrubber) codeAddress(k *kernelShift, addr uint64, inKernelMode bool) uint64 {
+	if !s.removes[ClassKernelAddress] || !k.holds(addr, inKernelMode) {
 		return addr
 	}
-	moved := s.kernel.shift(addr)
+	moved := k.shift(addr)
 	if moved != addr {
 		s.take(ClassKernelAddress)
 	}
 	return moved
 }
 
-// mapRange shifts the range of a map if it is the kernel's.
-func (s *scrubber) mapRange(misc records.Misc, name []byte, r mapRange) mapRange {
-	if !s.removes[ClassKernelAddress] || !kernelMode(misc) {
-		return r
+// shiftedRange returns the range of a map, which moves if it is a kernel's.
+func (s *scrubber) shiftedRange(m *records.Mmap2) mapRange {
+	recorded := mapRange{addr: m.Addr, length: m.Len, pgoff: m.Pgoff}
+	if !s.removes[ClassKernelAddress] || !replay.IsKernelMode(m.Misc) {
+		return recorded
 	}
-	moved := s.kernel.shiftMap(r, isImage(name))
-	start := max(r.addr, r.pgoff)
+
+	moved := s.kernels.ofMap(*m).shiftMap(recorded, replay.KindOf(m) == replay.MapImage)
+	start := max(recorded.addr, recorded.pgoff)
 	if start != max(moved.addr, moved.pgoff) {
-		s.takeText(ClassKernelAddress, fmt.Sprintf("%s at %#x", name, start))
+		s.takeText(ClassKernelAddress, fmt.Sprintf("%s at %#x", m.Filename, start))
 	}
 	return moved
 }

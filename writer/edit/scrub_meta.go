@@ -47,7 +47,7 @@ func (s *scrubber) scrubEvent(event *header.Event) {
 	// A breakpoint has its address in the attr, and in its name unless it was given one.
 	if attr.Type == header.TypeBreakpoint {
 		watched := attr.Config1
-		attr.Config1 = s.codeAddress(watched, false)
+		attr.Config1 = s.codeAddress(s.kernels.host, watched, false)
 		if attr.Config1 != watched && strings.HasPrefix(event.Name, "mem:") {
 			event.Name = attr.DefaultName()
 		}

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/goperfdata/go-perfdata/internal/wire"
+	"github.com/goperfdata/go-perfdata/internal/replay"
 )
 
 // standIns hands out the numbers of made-up names. It holds them by
@@ -82,7 +82,7 @@ func (s *scrubber) fileName(name string) string {
 
 // buildID scrubs a build id. Its stand-in is a number of 20 digits, as an id has 20 bytes.
 func (s *scrubber) buildID(id []byte) []byte {
-	if !s.removes[ClassBuildIDs] || wire.Zero(id) {
+	if !s.removes[ClassBuildIDs] || !replay.IsBuildID(id) {
 		return id
 	}
 	s.takeText(ClassBuildIDs, hex.EncodeToString(id))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/goperfdata/go-perfdata/features/tracefmt"
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/internal/wire"
 	"github.com/goperfdata/go-perfdata/records"
 )
@@ -19,7 +20,7 @@ func (s *scrubber) scrubRaw(sample *records.Sample) {
 		if s.removes[ClassTracepoints] {
 			sample.Raw = s.scrubTracepoint(format, sample.Raw)
 		}
-	case event.Name == "offcpu-time":
+	case replay.IsOffCPU(event):
 		// The raw data of perf record --off-cpu is the sample itself: a task, a time and a user stack.
 	case s.take(ClassOpaque):
 		s.resetRaw(len(sample.Raw))
@@ -103,7 +104,7 @@ func (s *scrubber) looksLikePointer(field *tracefmt.Field, number uint64) bool {
 		smallNegative = 1 << 20          // error codes and the like have the top bits of a kernel address
 	)
 	if field.ElemSize == 4 {
-		inKernel := s.kernel.arch.IsKernel(number) && number < 1<<32-smallNegative
+		inKernel := s.kernels.host.arch.IsKernel(number) && number < 1<<32-smallNegative
 		return inKernel && strings.Contains(field.Type, "long")
 	}
 	inUserSpace := number >= lowestMapped && number < 1<<userAddressBits

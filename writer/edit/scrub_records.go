@@ -71,14 +71,16 @@ func (s *scrubber) scrubBody(body records.Body) bool {
 	case *records.Cgroup:
 		s.scrubCgroup(b)
 	case *records.Ksymbol:
-		b.Addr = s.codeAddress(b.Addr, true)
+		kernel := s.kernels.ofRecord(b.Misc, b.SampleID.ID, b.SampleID.PID)
+		b.Addr = s.codeAddress(kernel, b.Addr, true)
 		b.Name = s.name("symbol", b.Name)
 	case *records.BPFEvent:
 		if s.take(ClassBuildIDs) { // the tag is a hash of the program
 			clear(b.Tag[:])
 		}
 	case *records.CallchainDeferred:
-		s.scrubChain(b.IPs)
+		kernel := s.kernels.ofRecord(b.Misc, b.SampleID.ID, b.SampleID.PID)
+		s.scrubChain(kernel, b.IPs)
 	case *records.TextPoke, *records.SimpleperfKernelSymbol:
 		return !s.take(ClassKernelAddress)
 	case *records.Lost, *records.LostSamples, *records.Throttle, *records.Unthrottle, *records.Read,
@@ -94,7 +96,8 @@ func (s *scrubber) scrubBody(body records.Body) bool {
 }
 
 func (s *scrubber) scrubMmap(m *records.Mmap) {
-	moved := s.mapRange(m.Misc, m.Filename, mapRange{addr: m.Addr, length: m.Len, pgoff: m.Pgoff})
+	asMmap2, _ := replay.AsMap(m)
+	moved := s.shiftedRange(&asMmap2)
 	m.Addr = moved.addr
 	m.Len = moved.length
 	m.Pgoff = moved.pgoff
@@ -102,7 +105,7 @@ func (s *scrubber) scrubMmap(m *records.Mmap) {
 }
 
 func (s *scrubber) scrubMmap2(m *records.Mmap2) {
-	moved := s.mapRange(m.Misc, m.Filename, mapRange{addr: m.Addr, length: m.Len, pgoff: m.Pgoff})
+	moved := s.shiftedRange(m)
 	m.Addr = moved.addr
 	m.Len = moved.length
 	m.Pgoff = moved.pgoff

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/internal/wire"
 	"github.com/goperfdata/go-perfdata/records"
 )
@@ -29,16 +30,17 @@ func (s *scrubber) sampleRecord(rec *records.Record, sample *records.Sample, nex
 
 // scrubAddresses scrubs the addresses of code and data in a sample.
 func (s *scrubber) scrubAddresses(sample *records.Sample) {
-	sample.IP = s.codeAddress(sample.IP, kernelMode(sample.Misc))
-	s.scrubChain(sample.Callchain)
+	kernel := s.kernels.ofRecord(sample.Misc, sample.ID, sample.PID)
+	sample.IP = s.codeAddress(kernel, sample.IP, replay.IsKernelMode(sample.Misc))
+	s.scrubChain(kernel, sample.Callchain)
 	for i := range sample.BranchStack {
 		branch := &sample.BranchStack[i]
-		branch.From = s.codeAddress(branch.From, false)
-		branch.To = s.codeAddress(branch.To, false)
+		branch.From = s.codeAddress(kernel, branch.From, false)
+		branch.To = s.codeAddress(kernel, branch.To, false)
 	}
 
 	// Data lies in regions that the kernel places apart from its code, so it cannot move with that.
-	if s.kernel.arch.IsKernel(sample.Addr) && s.take(ClassKernelAddress) {
+	if kernel.arch.IsKernel(sample.Addr) && s.take(ClassKernelAddress) {
 		sample.Addr = 0
 	}
 	if sample.PhysAddr != 0 && s.take(ClassPhysical) {
@@ -85,11 +87,11 @@ func anySet(values []uint64) bool {
 
 // scrubChain shifts the kernel's frames, and clears the user frames that are no
 // addresses but stack content, which a broken frame pointer led the unwinder to.
-func (s *scrubber) scrubChain(chain records.Callchain) {
+func (s *scrubber) scrubChain(kernel *kernelShift, chain records.Callchain) {
 	if _, deferred := chain.Cookie(); deferred {
 		chain = chain[:len(chain)-1] // the cookie is no address
 	}
-	if !s.kernel.arch.Is32 && isLowUserChain(chain) {
+	if !kernel.arch.Is32 && isLowUserChain(chain) {
 		return
 	}
 
@@ -97,11 +99,11 @@ func (s *scrubber) scrubChain(chain records.Callchain) {
 	for i, entry := range chain {
 		switch {
 		case records.Context(entry) >= records.ContextMax:
-			inKernel = kernelMode(records.Context(entry).Mode())
+			inKernel = replay.IsKernelMode(records.Context(entry).Mode())
 		case !inKernel && s.isStackContent(entry) && s.take(ClassStacks):
 			chain[i] = 0
 		default:
-			chain[i] = s.codeAddress(entry, inKernel)
+			chain[i] = s.codeAddress(kernel, entry, inKernel)
 		}
 	}
 }

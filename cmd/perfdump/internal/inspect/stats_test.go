@@ -9,6 +9,7 @@ import (
 
 	"github.com/goperfdata/go-perfdata/cmd/perfdump/internal/inspect"
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/testkit/generate"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
 	"github.com/goperfdata/go-perfdata/writer"
@@ -58,5 +59,30 @@ func TestCountsOfSeveralCoresAddUp(t *testing.T) {
 	}
 	if want := []inspect.EventStats{{Name: "even", Samples: n/2 - 10, Period: 3 * (n/2 - 10)}, {Name: "odd", Samples: n / 2, Period: 3 * n / 2}}; !slices.Equal(st.Events, want) {
 		t.Errorf("events %v, want %v", st.Events, want)
+	}
+}
+
+// A stream is always counted through a session, and a file only where its samples need one.
+func TestAFileCountsAsItsStreamDoes(t *testing.T) {
+	agree := func(t *testing.T, r *generate.Recording) {
+		file, err := inspect.Count(r.Open(t, nil), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		stream, err := inspect.CountStream(r.Open(t, nil).Records(perfdata.TimeOrder))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if file.Text() != stream.Text() {
+			t.Errorf("the file has\n%s\nand the stream\n%s", file.Text(), stream.Text())
+		}
+		if file.LastTime >= 0xffffffff00000000 {
+			t.Errorf("the last time is perf's dummy time %#x", file.LastTime)
+		}
+	}
+
+	generate.Each(t, 100, agree)
+	for _, traits := range []generate.Traits{{}, {Guests: true}, {AbsentFields: true}, {OffCPU: true}, {Leaks32: true}} {
+		agree(t, generate.With(1, traits))
 	}
 }

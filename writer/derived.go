@@ -3,73 +3,72 @@ package writer
 import (
 	"errors"
 	"math"
-	"slices"
 
 	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/records"
 )
 
-// facts are what the writer learns from the records, for the features that depend on them.
-type facts struct {
-	timed      bool // the Meta has sample times, so they must be kept right
-	times      features.SampleTime
-	auxtrace   []features.AuxtraceEntry
-	compressed bool            // compressed records were copied
-	announced  bool            // the COMPRESSED feature has gone down the pipe
-	buildIDs   map[string]bool // the file names and ids in the Meta, joined by a NUL
-	edited     bool            // the records are known not to be those of Options.Like
+// recordFacts are what the writer learns from the records, for the features that depend on them.
+type recordFacts struct {
+	trackTimes       bool                // the Meta has sample times, so they must be kept right
+	times            features.SampleTime // First is above Last until a sample has a time
+	auxtrace         []features.AuxtraceEntry
+	copiedCompressed bool // compressed records were passed on, so their samples were not seen
+	edited           bool // the records are known not to be those of Options.Like
 }
 
-func (f *facts) sample(rec *records.Record) {
-	if !f.timed {
+func (f *recordFacts) noteSample(rec *records.Record) {
+	if !f.trackTimes {
 		return
 	}
 	if t, ok := rec.Time(); ok {
-		f.times = features.SampleTime{First: min(f.times.First, t), Last: max(f.times.Last, t)}
+		f.times.First = min(f.times.First, t)
+		f.times.Last = max(f.times.Last, t)
 	}
+}
+
+// sampleTimes returns the times of the first and last sample, which are 0 if there was none.
+func (f *recordFacts) sampleTimes() *features.SampleTime {
+	if f.times.First > f.times.Last {
+		return &features.SampleTime{}
+	}
+	return &f.times
 }
 
 // prepareMeta completes the Meta and brings its features into the output's byte order.
-func (w *Writer) prepareMeta() (err error) {
-	m := &w.meta
-	if w.opts.Zstd > 0 {
-		if w.zstd, err = newCompressor(w.opts.Zstd); err != nil {
-			return err
-		}
-	}
+func (w *Writer) prepareMeta() error {
+	meta := &w.meta
 	var times features.SampleTime
-	w.facts.timed = m.Features.Get(&times) == nil && times != features.SampleTime{}
+	w.facts.trackTimes = meta.Features.Get(&times) == nil && times != features.SampleTime{}
 	w.facts.times.First = math.MaxUint64
-	if w.opts.Like == nil {
-		if len(m.Events) > 1 && !slices.ContainsFunc(m.Events, func(e header.Event) bool { return len(e.IDs) > 0 }) {
-			for i := range m.Events {
-				m.Events[i].IDs = []uint64{uint64(i + 1)}
-			}
-		}
-		w.facts.buildIDs = map[string]bool{}
-		for _, e := range m.Features.BuildIDs() {
-			w.facts.buildIDs[e.Filename+"\x00"+string(e.BuildID)] = true
-		}
-		m.Features.Delete(features.IDDirFormat)
-		if err := w.describeEvents(); err != nil {
+
+	if err := w.arrangement.completeMeta(); err != nil {
+		return err
+	}
+
+	// Readers tell the word size of a big-endian bitmap by the bit of HOSTNAME.
+	newBigBitmap := meta.ByteOrder == header.BigEndian && !w.opts.Pipe && !w.arrangement.keepsBitmap()
+	if newBigBitmap && !meta.Features.Has(features.IDHostname) {
+		if err := w.putFeature(&features.Hostname{}); err != nil {
 			return err
 		}
 	}
-	// Readers tell the word size of a big-endian bitmap by this feature's bit.
-	if m.ByteOrder == header.BigEndian && !w.opts.Pipe && !m.Features.Has(features.IDHostname) &&
-		(w.opts.Like == nil || w.opts.Like.Header.ByteOrder != m.ByteOrder) {
-		err = w.putFeature(&features.Hostname{})
-	}
-	for _, sec := range m.Features.Sections() {
-		if sec.ByteOrder != m.ByteOrder {
-			err = errors.Join(err, m.Features.Reencode(sec.ID, m.ByteOrder))
+
+	var errs []error
+	for _, sec := range meta.Features.Sections() {
+		if sec.ByteOrder != meta.ByteOrder {
+			errs = append(errs, meta.Features.Reencode(sec.ID, meta.ByteOrder))
 		}
 	}
-	w.schema = records.NewSchema(m.ByteOrder, m.Events)
-	return err
+	w.compileSchema()
+	return errors.Join(errs...)
 }
 
+// compileSchema must follow each change of the events or their ids.
+func (w *Writer) compileSchema() { w.schema = records.NewSchema(w.meta.ByteOrder, w.meta.Events) }
+
+// putFeature stores f in the Meta. The empty section makes Put use the output's byte order.
 func (w *Writer) putFeature(f features.Feature) error {
 	w.meta.Features.PutSection(features.Section{ID: f.ID(), ByteOrder: w.meta.ByteOrder})
 	return w.meta.Features.Put(f)
@@ -79,64 +78,96 @@ func (w *Writer) putFeature(f features.Feature) error {
 func (w *Writer) describeEvents() error {
 	events := w.meta.Events
 	size := attrSize(events)
-	var desc features.EventDesc
-	var groups features.GroupDesc
 	for i := range events {
-		e := &events[i]
-		e.Attr.Size = size
-		desc.Events = append(desc.Events, features.EventDescEntry{Attr: e.Attr, Name: e.Name, IDs: e.IDs})
-		if e.Name == "" && e.Attr.Type != header.TypeTracepoint {
-			desc.Events[i].Name = e.Attr.DefaultName()
-		}
-		switch {
-		case e.Group == 0:
-		case i > 0 && events[i-1].Group == e.Group:
-			groups.Groups[len(groups.Groups)-1].Members++
-		case e.GroupName == "":
-			groups.Groups = append(groups.Groups, features.Group{Name: "{anon_group}", Leader: uint32(i), Members: 1})
-		default:
-			groups.Groups = append(groups.Groups, features.Group{Name: e.GroupName, Leader: uint32(i), Members: 1})
-		}
+		events[i].Attr.Size = size
 	}
+
 	w.meta.Features.Delete(features.IDEventDesc)
 	w.meta.Features.Delete(features.IDGroupDesc)
-	var err error
-	if len(events) > 0 {
-		err = w.putFeature(&desc)
+	if len(events) == 0 {
+		return nil
 	}
-	if len(groups.Groups) > 0 {
-		err = errors.Join(err, w.putFeature(&groups))
+	if err := w.putFeature(eventDesc(events)); err != nil {
+		return err
 	}
-	return err
+	if groups := groupsOf(events); len(groups) > 0 {
+		return w.putFeature(&features.GroupDesc{Groups: groups})
+	}
+	return nil
+}
+
+// eventDesc lists the events. A tracepoint without a name gets none, as readers find it in the tracing data.
+func eventDesc(events []header.Event) *features.EventDesc {
+	var desc features.EventDesc
+	for i := range events {
+		e := &events[i]
+		name := e.Name
+		if name == "" && e.Attr.Type != header.TypeTracepoint {
+			name = e.Attr.DefaultName()
+		}
+		desc.Events = append(desc.Events, features.EventDescEntry{Attr: e.Attr, Name: name, IDs: e.IDs})
+	}
+	return &desc
+}
+
+// anonymousGroup is what perf calls a group without a name.
+const anonymousGroup = "{anon_group}"
+
+// groupsOf returns a group for each run of neighbouring events with the same Group.
+func groupsOf(events []header.Event) []features.Group {
+	var groups []features.Group
+	for i := range events {
+		e := &events[i]
+		if e.Group == 0 {
+			continue
+		}
+		if i > 0 && events[i-1].Group == e.Group {
+			groups[len(groups)-1].Members++
+			continue
+		}
+
+		name := e.GroupName
+		if name == "" {
+			name = anonymousGroup
+		}
+		groups = append(groups, features.Group{Name: name, Leader: uint32(i), Members: 1})
+	}
+	return groups
 }
 
 // attrSize returns the size that holds every attr.
 func attrSize(events []header.Event) uint32 {
 	size := header.Attr{}.MinSize()
 	for i := range events {
-		if a := &events[i].Attr; a.Size != 0 {
-			size = max(size, a.Size)
-		} else {
-			size = max(size, a.MinSize())
+		attr := &events[i].Attr
+		needed := attr.Size
+		if needed == 0 {
+			needed = attr.MinSize()
 		}
+		size = max(size, needed)
 	}
 	return size
 }
 
 // deriveFeatures updates the features of a file that depend on its records.
 func (w *Writer) deriveFeatures() error {
-	set, f := &w.meta.Features, &w.facts
-	var errs []error
-	if c := w.compression(); c != nil {
-		errs = append(errs, w.putFeature(c))
+	var derived []features.Feature
+	if compression := w.compressionFeature(); compression != nil {
+		derived = append(derived, compression)
 	} else {
-		set.Delete(features.IDCompressed)
+		w.meta.Features.Delete(features.IDCompressed)
 	}
-	if len(f.auxtrace) > 0 || set.Has(features.IDAuxtrace) {
-		errs = append(errs, w.putFeature(&features.Auxtrace{Entries: f.auxtrace}))
+	if len(w.facts.auxtrace) > 0 || w.meta.Features.Has(features.IDAuxtrace) {
+		derived = append(derived, &features.Auxtrace{Entries: w.facts.auxtrace})
 	}
-	if f.timed && !f.compressed {
-		errs = append(errs, w.putFeature(&features.SampleTime{First: min(f.times.First, f.times.Last), Last: f.times.Last}))
+	if w.facts.trackTimes && !w.facts.copiedCompressed {
+		derived = append(derived, w.facts.sampleTimes())
 	}
-	return errors.Join(errs...)
+
+	for _, f := range derived {
+		if err := w.putFeature(f); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -1,17 +1,41 @@
 package writer
 
 import (
+	"bufio"
 	"errors"
 	"io"
+	"math"
 	"os"
 )
 
-// A destination takes the bytes of the main file. Only file mode calls WriteAt.
+// A destination takes the bytes of the main file.
 type destination interface {
 	io.Writer
+	// WriteAt is called only in file mode, and only for bytes that were written before.
 	io.WriterAt
+	// Commit makes the result visible.
 	Commit() error
+	// Abort frees what the destination holds. It also follows Commit.
 	Abort()
+}
+
+// outputBufferSize makes writes large enough that their number does not matter.
+const outputBufferSize = 256 << 10
+
+// An output is a buffered file that knows its length.
+type output struct {
+	*bufio.Writer
+	offset uint64 // of the next byte
+}
+
+func newOutput(w io.Writer) *output {
+	return &output{Writer: bufio.NewWriterSize(w, outputBufferSize)}
+}
+
+func (o *output) put(b []byte) error {
+	o.offset += uint64(len(b))
+	_, err := o.Write(b)
+	return err
 }
 
 // A stream is the caller's io.Writer.
@@ -22,10 +46,7 @@ func (stream) Commit() error                      { return nil }
 func (stream) Abort()                             {}
 
 // A memory is the result of Marshal.
-type memory struct {
-	stream
-	data []byte
-}
+type memory struct{ data []byte }
 
 func (m *memory) Write(b []byte) (int, error) {
 	m.data = append(m.data, b...)
@@ -33,33 +54,36 @@ func (m *memory) Write(b []byte) (int, error) {
 }
 
 func (m *memory) WriteAt(b []byte, off int64) (int, error) { return copy(m.data[off:], b), nil }
+func (*memory) Commit() error                              { return nil }
+func (*memory) Abort()                                     {}
 
-// A spool is a temporary file that is copied to a destination that cannot seek.
+// A spool is a temporary file that Commit copies to a destination that cannot seek.
 type spool struct {
 	*os.File
-	to destination
+	final destination
 }
 
-func (w *Writer) spool(to destination) (*Writer, error) {
+func newSpool(final destination) (*spool, error) {
 	f, err := os.CreateTemp("", "perfdata-")
 	if err != nil {
-		to.Abort()
 		return nil, err
 	}
 	_ = os.Remove(f.Name()) // Windows refuses while it is open; Abort tries again
-	return w.start(spool{f, to})
+	return &spool{File: f, final: final}, nil
 }
 
-func (s spool) Commit() error {
-	if _, err := io.Copy(s.to, io.NewSectionReader(s.File, 0, 1<<62)); err != nil {
+func (s *spool) Commit() error {
+	whole := io.NewSectionReader(s.File, 0, math.MaxInt64)
+	if _, err := io.Copy(s.final, whole); err != nil {
 		return err
 	}
-	return s.to.Commit()
+	return s.final.Commit()
 }
 
-func (s spool) Abort() {
-	if s.Close() == nil {
+func (s *spool) Abort() {
+	firstCall := s.Close() == nil
+	if firstCall {
 		_ = os.Remove(s.Name())
 	}
-	s.to.Abort()
+	s.final.Abort()
 }

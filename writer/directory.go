@@ -1,7 +1,6 @@
 package writer
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,29 +9,38 @@ import (
 	"path/filepath"
 
 	"github.com/goperfdata/go-perfdata/internal/atomicfile"
+	"github.com/goperfdata/go-perfdata/perfdata"
 )
 
 // A directory is the destination of a recording like perf record --threads makes.
+//
+// Each record goes to the namesake of the input file that it comes from. The
+// main file stays open to the end, for its header. The others are written one
+// after the other.
 type directory struct {
 	*os.File // the main file
-	dir      *atomicfile.Dir
-	path     string
-	opts     *Options
-	source   string // the input file that the last record came from
-	current  *os.File
-	begun    map[string]bool
+
+	path  string
+	dir   *atomicfile.Dir
+	input *perfdata.Layout
+
+	source   string          // the input file that the last record came from
+	dataFile *os.File        // the data.N file that is being written, or nil
+	created  map[string]bool // by name
 }
 
-func createDirectory(path string, opts *Options) (*directory, error) {
+func createDirectory(path string, input *perfdata.Layout, perm fs.FileMode) (*directory, error) {
 	if _, err := replaceableEntries(path); err != nil {
 		return nil, err
 	}
-	dir, err := atomicfile.CreateDir(path, opts.Perm)
+	dir, err := atomicfile.CreateDir(path, perm)
 	if err != nil {
 		return nil, err
 	}
-	d := &directory{dir: dir, path: path, opts: opts, begun: map[string]bool{}}
-	if d.File, err = d.create("data"); err != nil {
+
+	d := &directory{path: path, dir: dir, input: input, created: map[string]bool{}}
+	d.File, err = d.create(mainFileName)
+	if err != nil {
 		dir.Abort()
 		return nil, err
 	}
@@ -40,38 +48,50 @@ func createDirectory(path string, opts *Options) (*directory, error) {
 }
 
 func (d *directory) create(name string) (*os.File, error) {
-	if !filepath.IsLocal(name) || d.begun[name] {
+	if !filepath.IsLocal(name) || d.created[name] {
 		return nil, fmt.Errorf("%s: the files of a directory recording must be written one after the other", name)
 	}
-	d.begun[name] = true
+	d.created[name] = true
 	return d.dir.Create(name)
 }
 
-func (d *directory) closeCurrent() error {
-	if d.current == nil {
+func (d *directory) closeDataFile() error {
+	if d.dataFile == nil {
 		return nil
 	}
-	defer func() { d.current = nil }()
-	return d.current.Close()
+	err := d.dataFile.Close()
+	d.dataFile = nil
+	return err
 }
 
-// follow sends records to the namesake of the input file that they come from.
+// followInputFile sends the next records to the namesake of source.
 // Records that come from no file stay with the one before.
-func (w *Writer) follow(source string) error {
-	d, name := w.dir, filepath.Base(source)
-	if source == "" || name == "data" && d.current == nil {
-		d.source = cmp.Or(source, d.source)
+func (w *Writer) followInputFile(source string) error {
+	if source == "" {
 		return nil
 	}
-	if err := errors.Join(w.Flush(), d.closeCurrent()); err != nil {
+	d := w.dir
+	name := filepath.Base(source)
+	if name == mainFileName && d.dataFile == nil {
+		d.source = source
+		return nil
+	}
+
+	if err := w.Flush(); err != nil {
+		return err
+	}
+	if err := d.closeDataFile(); err != nil {
 		return err
 	}
 	f, err := d.create(name)
 	if err != nil {
 		return err
 	}
-	d.current, d.source = f, source
-	w.out, w.started = newOutput(f), true
+	d.dataFile = f
+	d.source = source
+
+	w.out = newOutput(f)
+	w.pastPreamble = true
 	if w.zstd != nil {
 		w.zstd.restart() // each file is a stream of its own
 	}
@@ -80,20 +100,13 @@ func (w *Writer) follow(source string) error {
 
 // Commit adds the files that had no records, and the copies that --kcore made.
 func (d *directory) Commit() error {
-	errs := []error{d.closeCurrent(), d.Close()}
-	for _, name := range d.opts.Like.DataFiles {
-		if !d.begun[name] {
-			var err error
-			d.current, err = d.create(name)
-			errs = append(errs, err, d.closeCurrent())
-		}
+	if err := errors.Join(d.closeDataFile(), d.Close()); err != nil {
+		return err
 	}
-	source := os.DirFS(d.opts.Like.Dir)
-	kcore, err := fs.Glob(source, "kcore_dir*")
-	for _, name := range kcore {
-		errs = append(errs, d.copyTree(name))
+	if err := d.createEmptyDataFiles(); err != nil {
+		return err
 	}
-	if err := errors.Join(append(errs, err)...); err != nil {
+	if err := d.copyKcore(); err != nil {
 		return err
 	}
 
@@ -105,25 +118,56 @@ func (d *directory) Commit() error {
 	return d.dir.Commit(replaced)
 }
 
-func (d *directory) copyTree(root string) error {
-	source := os.DirFS(d.opts.Like.Dir)
-	return fs.WalkDir(source, root, func(name string, entry fs.DirEntry, err error) error {
+// createEmptyDataFiles makes those of the input's files that no record came from.
+func (d *directory) createEmptyDataFiles() error {
+	for _, name := range d.input.DataFiles {
+		if d.created[name] {
+			continue
+		}
+		f, err := d.create(name)
+		if err != nil {
+			return err
+		}
+		if err := f.Close(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// copyKcore copies the input's kcore directories with all that is in them.
+func (d *directory) copyKcore() error {
+	input := os.DirFS(d.input.Dir)
+	roots, err := fs.Glob(input, "kcore_dir*")
+	if err != nil {
+		return err
+	}
+
+	copyEntry := func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		return d.copyFile(source, name)
-	})
+		return d.copyFile(name)
+	}
+	for _, root := range roots {
+		if err := fs.WalkDir(input, root, copyEntry); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func (d *directory) copyFile(source fs.FS, name string) error {
-	info, err := fs.Stat(source, name)
+// copyFile copies one file of the input to its namesake.
+func (d *directory) copyFile(name string) error {
+	path := filepath.Join(d.input.Dir, name)
+	info, err := os.Stat(path)
 	if err != nil {
 		return err
 	}
 	if !info.Mode().IsRegular() {
-		return fmt.Errorf("%s: is not a regular file", filepath.Join(d.opts.Like.Dir, name))
+		return fmt.Errorf("%s: is not a regular file", path)
 	}
-	from, err := source.Open(name)
+	from, err := os.Open(path)
 	if err != nil {
 		return err
 	}
@@ -138,6 +182,8 @@ func (d *directory) copyFile(source fs.FS, name string) error {
 }
 
 func (d *directory) Abort() {
-	_, _ = d.closeCurrent(), d.Close() // the content no longer matters
+	// The content no longer matters, and so neither do errors.
+	_ = d.closeDataFile()
+	_ = d.Close()
 	d.dir.Abort()
 }

@@ -1,8 +1,6 @@
 package writer
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -12,229 +10,288 @@ import (
 	"github.com/goperfdata/go-perfdata/perfdata"
 )
 
-// A fileMode places the sections of a file around its data.
-type fileMode struct {
+// A fileContainer places the sections of a file around its data.
+//
+// A file is its header and a list of parts, one of which is the data. The parts
+// before the data are written twice: at the start to hold their place, and at
+// the end, when all offsets are known. If such a part has changed its size by
+// then, because records added events or ids, it moves behind the data.
+type fileContainer struct {
+	w      *Writer
 	header header.File
-	parts  []perfdata.Part
-	before int // parts before the data; their Section is where they were written
-	events []header.Event
-	placed map[partKey]header.Section
+	events []header.Event // those of the attr section
+
+	parts     []perfdata.Part
+	dataIndex int                        // the place of the data among the parts
+	placed    map[partKey]header.Section // where each part ends up; nil until finish
+
+	inputAttrStride uint64 // the size of an entry in the Bytes of the attr part
 }
 
+// A partKey names a part. The index is an event or a feature, and 0 for a part that occurs once.
 type partKey struct {
 	kind  perfdata.PartKind
 	index int
 }
 
-// startFile writes all that precedes the data. finishFile writes it again, with the offsets.
-func (w *Writer) startFile() error {
-	f := &fileMode{header: header.File{Size: header.FileSize}, events: w.meta.Clone().Events}
-	w.file = f
-	if like := w.opts.Like; like != nil {
-		f.header, f.parts = like.Header, slices.Clone(like.Parts)
-		f.events = sectionEvents(f.events, like)
-		if w.zstd != nil || len(w.tableFeatures()) > 0 {
-			f.header.Size = header.FileSize
-		}
+func keyOf(p *perfdata.Part) partKey { return partKey{kind: p.Kind, index: p.Index} }
+
+func idsKey(event int) partKey { return partKey{kind: perfdata.PartIDs, index: event} }
+
+func featureKey(id features.ID) partKey { return partKey{kind: perfdata.PartFeature, index: int(id)} }
+
+func isDataPart(p perfdata.Part) bool { return p.Kind == perfdata.PartData }
+
+// standardParts returns the order in which perf starts a file: ids, attrs, data.
+func standardParts(events int) []perfdata.Part {
+	var parts []perfdata.Part
+	for i := range events {
+		parts = append(parts, perfdata.Part{Kind: perfdata.PartIDs, Index: i})
 	}
+	return append(parts, perfdata.Part{Kind: perfdata.PartAttrs}, perfdata.Part{Kind: perfdata.PartData})
+}
+
+// start writes the header and the parts before the data, still without offsets.
+func (f *fileContainer) start() error {
+	w := f.w
+	f.events = w.meta.Clone().Events
+	w.arrangement.planFile(f)
 	f.header.ByteOrder = w.meta.ByteOrder
-	isData := func(p perfdata.Part) bool { return p.Kind == perfdata.PartData }
-	if !slices.ContainsFunc(f.parts, isData) {
-		f.parts, f.header.AttrSize, f.header.EventTypes = nil, 0, header.Section{}
-		for i := range f.events {
-			f.parts = append(f.parts, perfdata.Part{Kind: perfdata.PartIDs, Index: i})
-		}
-		f.parts = append(f.parts, perfdata.Part{Kind: perfdata.PartAttrs}, perfdata.Part{Kind: perfdata.PartData})
-	}
-	f.before = slices.IndexFunc(f.parts, isData)
-	b, err := f.header.Append(nil)
-	if err = cmp.Or(err, w.main.put(b)); err != nil {
+	f.dataIndex = slices.IndexFunc(f.parts, isDataPart)
+
+	head, err := f.header.Append(nil)
+	if err != nil {
 		return err
 	}
-	for i := range f.before {
-		p := &f.parts[i]
-		if p.Loose {
+	if err := w.main.put(head); err != nil {
+		return err
+	}
+
+	for i := range f.dataIndex {
+		part := &f.parts[i]
+		if part.Loose {
 			continue
 		}
-		if b, err = w.render(p); err != nil {
+		content, err := f.render(part)
+		if err != nil {
 			return err
 		}
-		p.Section = header.Section{Offset: w.main.offset, Size: uint64(len(b))}
-		if err := w.main.put(b); err != nil {
+		part.Section = header.Section{Offset: w.main.offset, Size: uint64(len(content))}
+		if err := w.main.put(content); err != nil {
 			return err
 		}
 	}
+
 	f.header.Data = header.Section{Offset: w.main.offset}
 	return nil
 }
 
-// sectionEvents leaves out the events and ids that the records will declare,
-// unless the events are no longer those that the layout came with.
-func sectionEvents(events []header.Event, like *perfdata.Layout) []header.Event {
-	if len(events) != len(like.InlineIDs)+like.InlineEvents || like.InlineEvents < 0 {
-		return events
-	}
-	for i, n := range like.InlineIDs {
-		if ids := events[i].IDs; n > 0 && n <= len(ids) {
-			events[i].IDs = ids[:len(ids)-n]
-		}
-	}
-	return events[:len(like.InlineIDs)]
-}
-
-// tableFeatures returns the features that get a section.
-func (w *Writer) tableFeatures() []features.Section {
-	return slices.DeleteFunc(w.meta.Features.Sections(), func(sec features.Section) bool {
-		return w.opts.Like != nil && w.opts.Like.Inline.Has(uint8(sec.ID))
-	})
-}
-
-func (w *Writer) finishFile() error {
-	f, h := w.file, &w.file.header
-	h.Data.Size = w.main.offset - h.Data.Offset
-	if err := w.settleMeta(); err != nil {
+// finish writes the feature table and the parts behind the data, and then rewrites the start.
+func (f *fileContainer) finish() error {
+	w := f.w
+	f.header.Data.Size = w.main.offset - f.header.Data.Offset
+	if err := w.arrangement.updateMeta(f); err != nil {
 		return err
 	}
-	sections := w.tableFeatures()
+
+	sections := w.arrangement.tableFeatures()
 	f.addMissingParts(sections)
-	if err := w.place(w.main.offset + uint64(len(sections))*header.SectionSize); err != nil {
+	tableSize := uint64(len(sections)) * header.SectionSize
+	if err := f.placeParts(w.main.offset + tableSize); err != nil {
 		return err
 	}
-	h.Features, h.Attrs = header.Bitmap{}, f.placed[partKey{kind: perfdata.PartAttrs}]
-	h.EventTypes = f.placed[partKey{kind: perfdata.PartEventTypes}]
-	var table []byte
-	for _, sec := range sections {
-		h.Features.Set(uint8(sec.ID))
-		table = f.placed[partKey{perfdata.PartFeature, int(sec.ID)}].Append(table, h.ByteOrder)
+
+	if err := w.main.put(f.featureTable(sections)); err != nil {
+		return err
 	}
-	errs := []error{w.main.put(table)}
-	rewrite := map[uint64][]byte{}
+	if err := f.writeParts(); err != nil {
+		return err
+	}
+	return f.rewriteHeader(sections)
+}
+
+// addMissingParts puts at the end what the plan has no place for.
+func (f *fileContainer) addMissingParts(sections []features.Section) {
+	planned := map[partKey]bool{}
 	for i := range f.parts {
-		p := &f.parts[i]
-		b, err := w.render(p)
-		if len(b) > 0 && p.Section.Offset < h.Data.Offset {
-			rewrite[p.Section.Offset] = b
-		} else {
-			errs = append(errs, err, w.main.put(b))
+		planned[keyOf(&f.parts[i])] = true
+	}
+	require := func(key partKey) {
+		if !planned[key] {
+			f.parts = append(f.parts, perfdata.Part{Kind: key.kind, Index: key.index})
 		}
 	}
-	var err error
-	rewrite[0], err = h.Append(nil)
-	if err = cmp.Or(append(errs, err, w.main.Flush())...); err != nil {
-		return err
-	}
-	for offset, b := range rewrite {
-		if _, err := w.dest.WriteAt(b, int64(offset)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
 
-// settleMeta brings events and features up to date, unless the records are those that they came with.
-func (w *Writer) settleMeta() error {
-	f, like := w.file, w.opts.Like
-	if like == nil {
-		f.events = w.meta.Events
-		return errors.Join(w.describeEvents(), w.deriveFeatures())
-	}
-	// The size of a directory's main file says nothing about its other files.
-	same := !w.facts.edited && w.zstd == nil && like.Header.Data.Size == f.header.Data.Size &&
-		(w.dir == nil || w.facts.compressed || !w.meta.Features.Has(features.IDCompressed))
-	if same || f.header.Size != header.FileSize {
-		return nil
-	}
-	return w.deriveFeatures()
-}
-
-// addMissingParts puts at the end what the layout has no place for.
-func (f *fileMode) addMissingParts(sections []features.Section) {
-	has := map[partKey]bool{}
-	for _, p := range f.parts {
-		has[partKey{p.Kind, p.Index}] = true
-	}
-	need := func(kind perfdata.PartKind, index int) {
-		if !has[partKey{kind, index}] {
-			f.parts = append(f.parts, perfdata.Part{Kind: kind, Index: index})
-		}
-	}
 	for _, sec := range sections {
-		need(perfdata.PartFeature, int(sec.ID))
+		require(featureKey(sec.ID))
 	}
 	for i := range f.events {
-		need(perfdata.PartIDs, i)
+		require(idsKey(i))
 	}
-	need(perfdata.PartAttrs, 0)
+	require(partKey{kind: perfdata.PartAttrs})
 }
 
-// place gives each part its final section. One before the data stays there
-// unless its size has changed; the others follow each other from offset at.
-func (w *Writer) place(at uint64) error {
-	f := w.file
+// placeParts gives each part its final section. One before the data stays there
+// unless its size has changed; the others follow each other from the offset next.
+func (f *fileContainer) placeParts(next uint64) error {
 	placed := map[partKey]header.Section{}
 	for i := range f.parts {
-		p := &f.parts[i]
-		b, err := w.render(p)
+		part := &f.parts[i]
+		content, err := f.render(part)
 		if err != nil {
 			return err
 		}
-		if size := uint64(len(b)); size != p.Section.Size || i >= f.before && !p.Loose {
-			p.Section = header.Section{Offset: at, Size: size}
-			at += size
+
+		size := uint64(len(content))
+		resized := size != part.Section.Size
+		behindData := i >= f.dataIndex && !part.Loose
+		if resized || behindData {
+			part.Section = header.Section{Offset: next, Size: size}
+			next += size
 		}
-		placed[partKey{p.Kind, p.Index}] = p.Section
+		placed[keyOf(part)] = part.Section
 	}
 	f.placed = placed
 	return nil
 }
 
+// featureTable returns the list of the features' sections, which follows the data.
+func (f *fileContainer) featureTable(sections []features.Section) []byte {
+	var table []byte
+	for _, sec := range sections {
+		table = f.placed[featureKey(sec.ID)].Append(table, f.header.ByteOrder)
+	}
+	return table
+}
+
+// writeParts appends the parts behind the data, and overwrites those before it.
+func (f *fileContainer) writeParts() error {
+	w := f.w
+	rewrites := map[uint64][]byte{}
+	for i := range f.parts {
+		part := &f.parts[i]
+		content, err := f.render(part)
+		if err != nil {
+			return err
+		}
+		if len(content) > 0 && part.Section.Offset < f.header.Data.Offset {
+			rewrites[part.Section.Offset] = content
+			continue
+		}
+		if err := w.main.put(content); err != nil {
+			return err
+		}
+	}
+
+	// The first version of the start may still be in the buffer.
+	if err := w.main.Flush(); err != nil {
+		return err
+	}
+	for offset, content := range rewrites {
+		if _, err := w.dest.WriteAt(content, int64(offset)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// rewriteHeader writes the header again, with the final sections and features.
+func (f *fileContainer) rewriteHeader(sections []features.Section) error {
+	h := &f.header
+	h.Attrs = f.placed[partKey{kind: perfdata.PartAttrs}]
+	h.EventTypes = f.placed[partKey{kind: perfdata.PartEventTypes}]
+	h.Features = header.Bitmap{}
+	for _, sec := range sections {
+		h.Features.Set(uint8(sec.ID))
+	}
+
+	head, err := h.Append(nil)
+	if err != nil {
+		return err
+	}
+	_, err = f.w.dest.WriteAt(head, 0)
+	return err
+}
+
 // render returns the bytes of a part. Those of the data are written apart.
-func (w *Writer) render(p *perfdata.Part) ([]byte, error) {
-	f := w.file
-	switch p.Kind {
+func (f *fileContainer) render(part *perfdata.Part) ([]byte, error) {
+	switch part.Kind {
 	case perfdata.PartGap, perfdata.PartEventTypes:
-		return p.Bytes, nil
+		return part.Bytes, nil
 	case perfdata.PartFeature:
-		sec, _ := w.meta.Features.Section(features.ID(p.Index))
+		sec, _ := f.w.meta.Features.Section(features.ID(part.Index))
 		return sec.Data, nil
 	case perfdata.PartIDs:
-		c := wire.Encoder(nil, f.header.ByteOrder == header.BigEndian, nil)
-		if p.Index >= 0 && p.Index < len(f.events) {
-			c.U64s("ids", &f.events[p.Index].IDs, uint64(len(f.events[p.Index].IDs)))
-		}
-		return c.Output(), nil
+		return f.renderIDs(part.Index), nil
 	case perfdata.PartAttrs:
-		return f.renderAttrs(p.Bytes, w.opts.Like)
+		return f.renderAttrs(part.Bytes)
 	}
 	return nil, nil
 }
 
-// renderAttrs takes the slack of each unchanged attr from stored.
-func (f *fileMode) renderAttrs(stored []byte, like *perfdata.Layout) ([]byte, error) {
-	const maxSlot = 1 << 17
-	if len(f.events) > 0 || like == nil {
-		if f.header.AttrSize > maxSlot {
-			return nil, fmt.Errorf("attr_size is %d, above %d", f.header.AttrSize, maxSlot)
-		}
-		f.header.AttrSize = max(f.header.AttrSize, uint64(attrSize(f.events))+header.SectionSize)
+// renderIDs returns the ids of an event. A layout may name an event that the Meta lacks.
+func (f *fileContainer) renderIDs(event int) []byte {
+	if event < 0 || event >= len(f.events) {
+		return nil
 	}
-	var b []byte
-	order, stride := f.header.ByteOrder, int(f.header.AttrSize)
-	slot := stride - header.SectionSize
+	ids := f.events[event].IDs
+	c := wire.Encoder(nil, f.header.ByteOrder == header.BigEndian, nil)
+	c.U64s("ids", &ids, uint64(len(ids)))
+	return c.Output()
+}
+
+// maxAttrStride limits the attr_size that a layout may ask for.
+const maxAttrStride = 1 << 17
+
+// attrStride returns the size of an entry of the attr section: an attr, then the section of its ids.
+func attrStride(events []header.Event) uint64 { return uint64(attrSize(events)) + header.SectionSize }
+
+// renderAttrs returns the attr section. An attr that is the same as in the
+// input's section, stored, is copied from there with its slack.
+func (f *fileContainer) renderAttrs(stored []byte) ([]byte, error) {
+	if len(f.events) == 0 {
+		return nil, nil
+	}
+	if f.header.AttrSize > maxAttrStride {
+		return nil, fmt.Errorf("attr_size is %d, above %d", f.header.AttrSize, maxAttrStride)
+	}
+	f.header.AttrSize = max(f.header.AttrSize, attrStride(f.events))
+	if f.header.AttrSize != f.inputAttrStride {
+		stored = nil // its entries do not line up with the output's
+	}
+
+	stride := int(f.header.AttrSize)
+	slotSize := stride - header.SectionSize
+	section := make([]byte, 0, len(f.events)*stride)
 	for i := range f.events {
-		a, start := f.events[i].Attr, len(b)
-		if a.Size == 0 {
-			a.Size = uint32(slot)
+		var storedSlot []byte
+		if len(stored) >= (i+1)*stride {
+			storedSlot = stored[i*stride:][:slotSize]
 		}
-		var old header.Attr
-		var err error
-		if len(stored) >= start+stride && like.Header.AttrSize == f.header.AttrSize && old.Decode(stored[start:][:slot], order) == nil && old == a {
-			b = append(b, stored[start:][:slot]...)
-		} else if b, err = a.Append(b, order); err != nil {
+		slot, err := renderAttr(f.events[i].Attr, slotSize, storedSlot, f.header.ByteOrder)
+		if err != nil {
 			return nil, fmt.Errorf("event %d: %w", i, err)
 		}
-		b = append(b, make([]byte, start+slot-len(b))...)
-		b = f.placed[partKey{perfdata.PartIDs, i}].Append(b, order)
+		section = append(section, slot...)
+		section = f.placed[idsKey(i)].Append(section, f.header.ByteOrder)
 	}
-	return b, nil
+	return section, nil
+}
+
+// renderAttr returns attr in a slot of the given size. That is storedSlot if it holds the same attr.
+func renderAttr(attr header.Attr, size int, storedSlot []byte, order header.ByteOrder) ([]byte, error) {
+	if attr.Size == 0 {
+		attr.Size = uint32(size)
+	}
+	var old header.Attr
+	if storedSlot != nil && old.Decode(storedSlot, order) == nil && old == attr {
+		return storedSlot, nil
+	}
+
+	slot, err := attr.Append(nil, order)
+	if err != nil {
+		return nil, err
+	}
+	padding := make([]byte, size-len(slot))
+	return append(slot, padding...), nil
 }

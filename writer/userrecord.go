@@ -1,54 +1,87 @@
 package writer
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/records"
 )
 
-// userRecord writes a record that is not the kernel's. These stay outside the zstd stream.
-func (w *Writer) userRecord(rec *records.Record, t records.Type) error {
-	if keep, err := w.absorb(rec, t); !keep || err != nil {
-		return err
+// copyUserRecord writes a record that is not the kernel's. These stay outside the zstd stream.
+func (w *Writer) copyUserRecord(rec *records.Record, t records.Type) error {
+	if replay.IsMetadata(t) && !isPassedOn(t) {
+		keep, err := w.arrangement.takeMetadata(rec)
+		if err != nil || !keep {
+			return err
+		}
 	}
-	if w.err = w.flushChunk(); w.err != nil {
+
+	// The kernel's records that came before this one must be out first.
+	w.err = w.flushChunk()
+	if w.err != nil {
 		return w.err
 	}
+
 	switch t {
 	case records.TypeFinishedInit, records.TypeFinishedRound, records.TypeStat:
-		w.started = true
+		w.pastPreamble = true
 	case records.TypeAuxtrace:
-		w.started = true
-		w.facts.edited = w.facts.edited || rec.Pos.Offset != 0 && uint64(rec.Pos.Offset) != w.out.offset
-		if w.out == w.main {
-			w.facts.auxtrace = append(w.facts.auxtrace, features.AuxtraceEntry{FileOffset: w.out.offset, Size: uint64(w.meta.ByteOrder.Uint16(rec.Bytes[6:]))})
-		}
+		w.pastPreamble = true
+		w.noteAuxtrace(rec)
 	case records.TypeCompressed, records.TypeCompressed2:
-		if w.zstd != nil {
-			return errors.New("a compressed record cannot go into a new zstd stream; read in file or time order, not as stored")
-		}
-		if w.facts.compressed, w.started = true, true; w.opts.Like == nil {
-			w.err = w.announceCompression()
+		if err := w.noteCompressed(); err != nil {
+			return err
 		}
 	}
+
 	w.written++
-	if t >= records.TypeSimpleperfKernelSymbol && len(rec.Bytes) > records.MaxSize {
-		w.err = w.split(rec.Bytes)
+	fromSimpleperf := t >= records.TypeSimpleperfKernelSymbol
+	if fromSimpleperf && len(rec.Bytes) > records.MaxSize {
+		w.err = w.sendInPieces(rec.Bytes)
 	} else {
-		w.err = cmp.Or(w.err, w.out.put(rec.Bytes))
+		w.err = w.out.put(rec.Bytes)
 	}
 	return w.err
 }
 
-// split writes a large record of simpleperf in pieces, as simpleperf does.
-func (w *Writer) split(b []byte) error {
-	for piece := range slices.Chunk(b, records.MaxSize-records.HeaderSize) {
+// isPassedOn reports whether a metadata record is written like any other. These
+// change no record's layout, and may say more than the writer derives from the Meta.
+func isPassedOn(t records.Type) bool {
+	return t == records.TypeEventType || t == records.TypeEventUpdate || t == records.TypeSimpleperfTracingData
+}
+
+// noteAuxtrace adds the AUXTRACE record that is about to be written to the index of the main file.
+func (w *Writer) noteAuxtrace(rec *records.Record) {
+	moved := rec.Pos.Offset != 0 && uint64(rec.Pos.Offset) != w.out.offset
+	if moved {
+		w.facts.edited = true
+	}
+	if w.out != w.main {
+		return
+	}
+	w.facts.auxtrace = append(w.facts.auxtrace, features.AuxtraceEntry{
+		FileOffset: w.out.offset,
+		Size:       uint64(storedSize(rec.Bytes, w.meta.ByteOrder)), // without the trace that follows
+	})
+}
+
+// noteCompressed prepares for a compressed record that the caller passes on as it is.
+func (w *Writer) noteCompressed() error {
+	if w.zstd != nil {
+		return errors.New("a compressed record cannot go into a new zstd stream; read in file or time order, not as stored")
+	}
+	w.facts.copiedCompressed = true
+	w.pastPreamble = true
+	w.err = w.arrangement.beforeCopiedCompression()
+	return w.err
+}
+
+// sendInPieces splits a large record of simpleperf, as simpleperf does.
+func (w *Writer) sendInPieces(record []byte) error {
+	for piece := range slices.Chunk(record, records.MaxSize-records.HeaderSize) {
 		if err := w.send(&records.SimpleperfSplit{Data: piece}); err != nil {
 			return err
 		}
@@ -58,78 +91,43 @@ func (w *Writer) split(b []byte) error {
 
 // send writes a record of the writer's own.
 func (w *Writer) send(body records.Body) error {
-	b, err := w.schema.Append(nil, body)
+	encoded, err := w.schema.Append(nil, body)
 	if err != nil {
 		return err
 	}
-	return w.out.put(b)
+	return w.out.put(encoded)
 }
 
-// absorb applies a record that carries metadata, and reports whether it is also to be written.
-func (w *Writer) absorb(rec *records.Record, t records.Type) (keep bool, err error) {
-	switch t {
-	case records.TypeAttr, records.TypeFeature, records.TypeTracingData, records.TypeBuildID, records.TypeSimpleperfEventID:
-	default:
-		return true, nil
+// addEvent adds the event of an ATTR record to the Meta, and reports whether it is new.
+// An event is recognized by its first id or, if it has none, by its place.
+func (w *Writer) addEvent(attr *records.Attr) bool {
+	w.attrRecords++
+	known := w.attrRecords <= len(w.meta.Events)
+	if len(attr.IDs) > 0 {
+		_, known = w.schema.EventByID(attr.IDs[0])
 	}
-	verbatim := w.opts.Like != nil
-	body, err := new(records.Decoder).Decode(rec)
-	switch b := body.(type) {
-	case *records.Attr:
-		return w.addEvent(b) && w.opts.Pipe || verbatim, nil
-	case *records.Feature:
-		if verbatim {
-			// When compressing, the writer sends its own.
-			return w.zstd == nil || b.FeatID != uint64(features.IDCompressed), nil
-		}
-		if b.FeatID > 255 {
-			return false, fmt.Errorf("%v: feature %d is above 255", rec.Pos, b.FeatID)
-		}
-		return len(b.Data) > 0 && w.addFeature(features.ID(b.FeatID), b.Data), nil
-	case *records.TracingData:
-		return verbatim || w.addFeature(features.IDTracingData, b.Data), nil
-	case *records.BuildID:
-		return verbatim || w.started || !w.facts.buildIDs[string(b.Filename)+"\x00"+string(b.BuildID)], nil
-	case *records.SimpleperfEventID:
-		w.addIDs(b)
-		return true, nil
+	if known {
+		return false
 	}
-	if verbatim {
-		return true, nil
-	}
-	return false, err
+
+	w.meta.Events = append(w.meta.Events, header.Event{Attr: attr.Attr, IDs: attr.IDs})
+	w.compileSchema()
+	return true
 }
 
-// addEvent reports whether the event is new.
-func (w *Writer) addEvent(a *records.Attr) bool {
-	w.attrs++
-	known := w.attrs <= len(w.meta.Events)
-	if len(a.IDs) > 0 {
-		_, known = w.schema.EventByID(a.IDs[0])
-	}
-	if !known {
-		w.meta.Events = append(w.meta.Events, header.Event{Attr: a.Attr, IDs: a.IDs})
-		w.schema = records.NewSchema(w.meta.ByteOrder, w.meta.Events)
-	}
-	return !known
-}
-
-func (w *Writer) addIDs(b *records.SimpleperfEventID) {
+// addIDs gives the events the ids that simpleperf declares in mid-stream.
+func (w *Writer) addIDs(declared *records.SimpleperfEventID) {
 	changed := false
-	for _, e := range b.Entries {
-		if _, known := w.schema.EventByID(e.ID); !known && e.Event < uint64(len(w.meta.Events)) {
-			w.meta.Events[e.Event].IDs, changed = append(w.meta.Events[e.Event].IDs, e.ID), true
+	for _, entry := range declared.Entries {
+		_, known := w.schema.EventByID(entry.ID)
+		if known || entry.Event >= uint64(len(w.meta.Events)) {
+			continue
 		}
+		event := &w.meta.Events[entry.Event]
+		event.IDs = append(event.IDs, entry.ID)
+		changed = true
 	}
 	if changed {
-		w.schema = records.NewSchema(w.meta.ByteOrder, w.meta.Events)
+		w.compileSchema()
 	}
-}
-
-// addFeature takes a feature that comes after the start, and reports whether a pipe needs its record.
-func (w *Writer) addFeature(id features.ID, data []byte) bool {
-	if w.started {
-		w.meta.Features.PutSection(features.Section{ID: id, Data: bytes.Clone(data), ByteOrder: w.meta.ByteOrder})
-	}
-	return w.started && w.opts.Pipe
 }

@@ -2,6 +2,7 @@ package writer
 
 import (
 	"bytes"
+	"fmt"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -15,92 +16,135 @@ const (
 	chunkSize = 60000
 	// mmapLen is perf's default for the most that a record may unpack to.
 	mmapLen = 528384
+	// unknownMmapLen stands in where nothing says how much copied records unpack to.
+	unknownMmapLen = 256 << 20
+	// compressionZstd is the type of compression in the COMPRESSED feature.
+	compressionZstd = 1
+
+	maxLevel = 22
+	// A reader holds a whole window, so only the levels above maxFastLevel get the large one.
+	maxFastLevel = 9
+	smallWindow  = 512 << 10
+	largeWindow  = 8 << 20
 )
 
-// A compressor makes one zstd frame that never ends, as perf does.
+// A compressor makes one zstd frame that never ends, as perf does. Records are
+// collected in a chunk, and each chunk is flushed into one COMPRESSED record.
 type compressor struct {
-	enc     *zstd.Encoder
-	chunk   []byte
-	packed  bytes.Buffer
-	record  []byte
-	in, out uint64
+	encoder *zstd.Encoder
+	chunk   []byte       // records that are not compressed yet
+	packed  bytes.Buffer // what the encoder made of the last chunk
+	record  []byte       // the last COMPRESSED record, kept for its memory
+
+	bytesIn, bytesOut uint64
 }
 
 func newCompressor(level int) (*compressor, error) {
-	z := new(compressor)
-	window := 512 << 10
-	if level > 9 {
-		window = 8 << 20
+	if level < 1 || level > maxLevel {
+		return nil, fmt.Errorf("zstd level %d is not between 1 and %d", level, maxLevel)
 	}
+	window := smallWindow
+	if level > maxFastLevel {
+		window = largeWindow
+	}
+
+	z := new(compressor)
 	var err error
-	z.enc, err = zstd.NewWriter(&z.packed, zstd.WithEncoderLevel(zstd.EncoderLevelFromZstd(level)),
-		zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false), zstd.WithWindowSize(window))
+	z.encoder, err = zstd.NewWriter(&z.packed,
+		zstd.WithEncoderLevel(zstd.EncoderLevelFromZstd(level)),
+		zstd.WithEncoderConcurrency(1),
+		zstd.WithEncoderCRC(false),
+		zstd.WithWindowSize(window),
+	)
 	return z, err
 }
 
-func (z *compressor) restart() { z.enc.Reset(&z.packed) }
+// restart begins a new frame, which refers to nothing before it.
+func (z *compressor) restart() { z.encoder.Reset(&z.packed) }
+
+// packChunk compresses the chunk and empties it. The result is valid until the next call.
+func (z *compressor) packChunk() ([]byte, error) {
+	z.packed.Reset()
+	if _, err := z.encoder.Write(z.chunk); err != nil {
+		return nil, err
+	}
+	if err := z.encoder.Flush(); err != nil {
+		return nil, err
+	}
+
+	z.bytesIn += uint64(len(z.chunk))
+	z.bytesOut += uint64(z.packed.Len())
+	z.chunk = z.chunk[:0]
+	return z.packed.Bytes(), nil
+}
 
 // compress adds a record to the stream. Only one that is larger than a chunk is split.
-func (w *Writer) compress(b []byte) error {
+func (w *Writer) compress(record []byte) error {
 	z := w.zstd
-	for len(z.chunk)+len(b) > chunkSize {
+	for len(z.chunk)+len(record) > chunkSize {
 		if len(z.chunk) == 0 {
-			z.chunk, b = append(z.chunk, b[:chunkSize]...), b[chunkSize:]
+			z.chunk = append(z.chunk, record[:chunkSize]...)
+			record = record[chunkSize:]
 		}
 		if err := w.flushChunk(); err != nil {
 			return err
 		}
 	}
-	z.chunk = append(z.chunk, b...)
+	z.chunk = append(z.chunk, record...)
 	return nil
 }
 
+// flushChunk writes the records that wait for compression, if any, as one COMPRESSED record.
 func (w *Writer) flushChunk() error {
 	z := w.zstd
 	if z == nil || len(z.chunk) == 0 {
 		return nil
 	}
-	z.packed.Reset()
-	if _, err := z.enc.Write(z.chunk); err != nil {
+	packed, err := z.packChunk()
+	if err != nil {
 		return err
 	}
-	if err := z.enc.Flush(); err != nil {
+	if err := w.announceCompression(); err != nil {
 		return err
 	}
-	z.in, z.out, z.chunk = z.in+uint64(len(z.chunk)), z.out+uint64(z.packed.Len()), z.chunk[:0]
-	err := w.announceCompression()
-	if err == nil {
-		z.record, err = w.schema.Append(z.record[:0], &records.Compressed{Data: z.packed.Bytes()})
-	}
+
+	z.record, err = w.schema.Append(z.record[:0], &records.Compressed{Data: packed})
 	if err != nil {
 		return err
 	}
 	return w.out.put(z.record)
 }
 
-// compression returns the feature that perf needs to read the compressed records, or nil if there are none.
-func (w *Writer) compression() *features.Compressed {
-	const typeZstd = 1
-	f := &features.Compressed{Type: typeZstd, Level: uint32(w.opts.Zstd), MmapLen: mmapLen}
-	switch {
-	case w.zstd != nil:
-		f.Ratio = uint32(w.zstd.in / max(w.zstd.out, 1))
-	case !w.facts.compressed:
-		return nil
-	case w.meta.Features.Get(f) != nil || f.MmapLen == 0:
-		// The records are someone else's, and nothing says how large their chunks are.
-		*f = features.Compressed{Type: typeZstd, Level: 1, MmapLen: 256 << 20}
+// compressionFeature returns what perf needs to read the compressed records, or nil if there are none.
+func (w *Writer) compressionFeature() *features.Compressed {
+	if z := w.zstd; z != nil {
+		return &features.Compressed{
+			Type:    compressionZstd,
+			Level:   uint32(w.opts.Zstd),
+			Ratio:   uint32(z.bytesIn / max(z.bytesOut, 1)),
+			MmapLen: mmapLen,
+		}
 	}
-	return f
+	if !w.facts.copiedCompressed {
+		return nil
+	}
+
+	// The records are someone else's, so their feature holds if it says how large the chunks are.
+	theirs := &features.Compressed{Type: compressionZstd, MmapLen: mmapLen}
+	if w.meta.Features.Get(theirs) == nil && theirs.MmapLen != 0 {
+		return theirs
+	}
+	return &features.Compressed{Type: compressionZstd, Level: 1, MmapLen: unknownMmapLen}
 }
 
 // announceCompression sends the feature down a pipe, ahead of the first compressed record.
 func (w *Writer) announceCompression() error {
-	if !w.opts.Pipe || w.facts.announced {
+	if !w.opts.Pipe || w.compressionAnnounced {
 		return nil
 	}
-	w.facts.announced = true
-	if err := w.putFeature(w.compression()); err != nil {
+	w.compressionAnnounced = true
+
+	if err := w.putFeature(w.compressionFeature()); err != nil {
 		return err
 	}
 	sec, _ := w.meta.Features.Section(features.IDCompressed)

@@ -3,8 +3,8 @@ package textform
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"io"
+	"math"
 	"slices"
 
 	"github.com/goperfdata/go-perfdata/features"
@@ -24,28 +24,50 @@ func Disassemble(w io.Writer, f *perfdata.File) (n int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	order := perfdata.Stored
-	if layout.Dir != "" {
-		order = perfdata.TimeOrder
-	} else if compressed(f) {
-		order = perfdata.FileOrder
+	meta := f.Meta()
+	order := readingOrder(f, layout)
+	// A file has the same bytes again only with its records as stored and a known place for each section.
+	exact := layout.Pipe() || (order == perfdata.Stored && layout.Parts != nil)
+
+	out := bufio.NewWriter(w)
+	if _, err := out.Write(appendHead(nil, meta, layout, exact)); err != nil {
+		return 0, err
 	}
-	meta, out := f.Meta(), bufio.NewWriter(w)
-	line := appendHead(nil, meta, layout, layout.Pipe() || order == perfdata.Stored && layout.Parts != nil)
+
 	r := f.Records(order)
 	defer r.Close()
-	for _, err = out.Write(line); err == nil && r.Next(); n++ {
-		line = append(appendRecord(line[:0], r.Record(), meta.Features), '\n')
-		_, err = out.Write(line)
+	var line []byte
+	for r.Next() {
+		n++
+		line = appendRecord(line[:0], r.Record(), meta.Features)
+		line = append(line, '\n')
+		if _, err := out.Write(line); err != nil {
+			return n, err
+		}
 	}
-	return n, cmp.Or(err, out.Flush(), r.Err())
+	if err := out.Flush(); err != nil {
+		return n, err
+	}
+	return n, r.Err()
 }
 
-func compressed(f *perfdata.File) bool {
+// readingOrder returns the order that shows the records of f as those of one uncompressed file.
+func readingOrder(f *perfdata.File, layout *perfdata.Layout) perfdata.Order {
+	switch {
+	case layout.Dir != "":
+		return perfdata.TimeOrder
+	case hasCompressedRecords(f):
+		return perfdata.FileOrder
+	}
+	return perfdata.Stored
+}
+
+func hasCompressedRecords(f *perfdata.File) bool {
 	r := f.Records(perfdata.Stored)
 	defer r.Close()
 	for r.Next() { // damage shows when the records are read again
-		if t := r.Record().Type(); t == records.TypeCompressed || t == records.TypeCompressed2 {
+		t := r.Record().Type()
+		if t == records.TypeCompressed || t == records.TypeCompressed2 {
 			return true
 		}
 	}
@@ -54,38 +76,63 @@ func compressed(f *perfdata.File) bool {
 
 // appendHead writes the lines before the records. If exact, what the records declare is not repeated.
 func appendHead(b []byte, meta perfdata.Meta, layout *perfdata.Layout, exact bool) []byte {
-	first := start{version: version, order: meta.ByteOrder}
+	start := startLine{version: version, order: meta.ByteOrder, mode: fileMode}
 	if layout.Pipe() {
-		first.pipe = 1
+		start.mode = pipeMode
 	}
-	b = appendLine(b, first.layout)
-	// An ATTR record tells neither its event's group, which branch counters depend on, nor what bit 25 means.
-	needed := slices.ContainsFunc(meta.Events, func(e header.Event) bool {
-		return e.PointerAuth || e.Attr.BranchSampleType&header.BranchCounters != 0
-	})
-	for i := 0; i < len(meta.Events) && (!layout.Pipe() || needed); i++ {
-		b = appendLine(b, func(c *wire.Codec) { eventLayout(c, &meta.Events[i]) })
-	}
-	for _, sec := range meta.Features.Sections() {
-		if !exact || !layout.Inline.Has(uint8(sec.ID)) {
-			b = append(meta.Features.AppendLossless(b, sec.ID), '\n')
+	b = appendLine(b, start.layout)
+
+	if !layout.Pipe() || slices.ContainsFunc(meta.Events, needsEventLine) {
+		for i := range meta.Events {
+			b = appendLine(b, func(c *wire.Codec) { eventLine(c, &meta.Events[i]) })
 		}
 	}
+
+	for _, sec := range meta.Features.Sections() {
+		if exact && layout.Inline.Has(uint8(sec.ID)) {
+			continue
+		}
+		b = meta.Features.AppendLossless(b, sec.ID)
+		b = append(b, '\n')
+	}
+
 	if exact {
-		b = appendLine(b, func(c *wire.Codec) { arrangement(c, layout) })
+		b = appendLine(b, func(c *wire.Codec) { layoutLine(c, layout) })
 	}
 	return b
 }
 
-// appendRecord shows the payload of a FEATURE record by its fields, if nothing else in the record is odd.
+// needsEventLine reports whether an ATTR record says too little about an event. It tells
+// neither the event's group, which branch counters depend on, nor what bit 25 of sample_type means.
+func needsEventLine(e header.Event) bool {
+	return e.PointerAuth || e.Attr.BranchSampleType&header.BranchCounters != 0
+}
+
+// appendRecord shows the payload of a FEATURE record by its fields, where that loses nothing.
+// The feature is put into set, a copy, because its layout may depend on other features.
 func appendRecord(b []byte, rec *records.Record, set features.Set) []byte {
-	var f records.Feature
-	if rec.Type() != records.TypeFeature || f.Decode(rec) != nil || len(f.Data) == 0 || f.FeatID > 255 {
+	sec, ok := plainFeature(rec)
+	if !ok {
 		return rec.AppendLossless(b)
 	}
-	if plain, err := rec.Schema.Append(nil, &f); err != nil || !bytes.Equal(plain, rec.Bytes) {
-		return rec.AppendLossless(b)
+	set.PutSection(sec)
+	b = append(b, `{"type":"FEATURE","content":`...)
+	b = set.AppendLossless(b, sec.ID)
+	return append(b, '}')
+}
+
+// plainFeature returns the payload of a FEATURE record, if the record can be made again from that alone.
+func plainFeature(rec *records.Record) (features.Section, bool) {
+	if rec.Type() != records.TypeFeature {
+		return features.Section{}, false
 	}
-	set.PutSection(features.Section{ID: features.ID(f.FeatID), Data: f.Data, ByteOrder: rec.Schema.ByteOrder()})
-	return append(set.AppendLossless(append(b, `{"type":"FEATURE","content":`...), features.ID(f.FeatID)), '}')
+	var body records.Feature
+	if body.Decode(rec) != nil || len(body.Data) == 0 || body.FeatID > math.MaxUint8 {
+		return features.Section{}, false
+	}
+	again, err := rec.Schema.Append(nil, &body)
+	if err != nil || !bytes.Equal(again, rec.Bytes) {
+		return features.Section{}, false
+	}
+	return features.Section{ID: features.ID(body.FeatID), Data: body.Data, ByteOrder: rec.Schema.ByteOrder()}, true
 }

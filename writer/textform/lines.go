@@ -13,82 +13,116 @@ import (
 // version is that of the text form. Assemble must go on reading every earlier one.
 const version = 1
 
-// The lines below exist only as text, so each layout here either prints or parses.
+// Each function below describes a line once, for both directions: its Codec
+// either prints the values or parses into them. These lines have no binary form.
 
-// choice is one of several words, the first if it is missing.
-func choice[T ~uint8](c *wire.Codec, key string, p *T, words ...string) {
-	word := words[*p]
+// appendLine prints one line.
+func appendLine(dst []byte, describe func(*wire.Codec)) []byte {
+	c := wire.Printer(append(dst, '{'), wire.Lossless, nil)
+	describe(&c)
+	return append(c.Output(), "}\n"...)
+}
+
+// choice describes a value that is written as words[value]. A missing key means the first word.
+func choice[T ~uint8](c *wire.Codec, key string, value *T, words ...string) {
+	word := words[*value]
 	c.Label(key, &word)
-	i := slices.Index(words, strings.ToLower(word))
-	if i < 0 && word != "" {
+
+	*value = 0
+	if i := slices.Index(words, strings.ToLower(word)); i >= 0 {
+		*value = T(i)
+	} else if word != "" {
 		c.Invalid(key, fmt.Sprintf("%q is none of %s", word, strings.Join(words, ", ")))
 	}
-	*p = T(max(i, 0))
 }
 
-// A start is the first line.
-type start struct {
+// A mode is the container that the first line asks for.
+type mode uint8
+
+const (
+	fileMode mode = iota
+	pipeMode
+)
+
+// A startLine is the first line.
+type startLine struct {
 	version uint32
 	order   header.ByteOrder
-	pipe    uint8
+	mode    mode
 }
 
-func (s *start) layout(c *wire.Codec) {
-	if c.U32("perfdata", &s.version); s.version != version {
+func (s *startLine) layout(c *wire.Codec) {
+	c.U32("perfdata", &s.version)
+	if s.version != version {
 		c.Invalid("perfdata", fmt.Sprintf("this program reads version %d, not %d", version, s.version))
 	}
 	choice(c, "byte_order", &s.order, "little", "big")
-	choice(c, "mode", &s.pipe, "file", "pipe")
+	choice(c, "mode", &s.mode, "file", "pipe")
 }
 
-func eventLayout(c *wire.Codec, e *header.Event) {
+// eventLine describes the line of an event.
+func eventLine(c *wire.Codec, e *header.Event) {
 	c.Label("event", &e.Name)
 	wire.Attr(c, &e.Attr, 0)
 	c.U64s("ids", &e.IDs, 0)
+
 	c.OmitZeros()
 	group := int32(e.Group)
 	c.I32("group", &group)
-	if e.Group = int(group); e.GroupName != "" || c.Parsing() {
+	e.Group = int(group)
+	if e.GroupName != "" || c.Parsing() {
 		c.Label("group_name", &e.GroupName)
 	}
 	c.Variant("pointer_auth", &e.PointerAuth, false)
 }
 
-// arrangement is the line that makes the output byte-exact.
-func arrangement(c *wire.Codec, l *perfdata.Layout) {
+// headerSizes are those of a pipe, of a file without a feature bitmap, and of any other file.
+var headerSizes = []uint64{header.PipeSize, header.NoFeatures, header.FileSize}
+
+// layoutLine describes the line that makes the output byte-exact.
+func layoutLine(c *wire.Codec, l *perfdata.Layout) {
 	c.Object("layout")
 	c.OmitZeros()
+
 	h := &l.Header
-	if c.U64("header_size", &h.Size); !slices.Contains([]uint64{header.PipeSize, header.NoFeatures, header.FileSize}, h.Size) {
+	c.U64("header_size", &h.Size)
+	if !slices.Contains(headerSizes, h.Size) {
 		c.Invalid("layout.header_size", "is none of 16, 72 and 104")
 	}
 	c.Variant("version1", &h.Version1, false)
 	c.Variant("words32", &h.Words32, false)
 	c.U64("attr_size", &h.AttrSize)
 	c.U64("data_size", &h.Data.Size)
-	count := func(key string, p *int) {
-		n := uint32(*p)
-		if c.U32(key, &n); n >= 1<<24 {
-			c.Invalid("layout."+key, "is too large")
-		}
-		*p = int(n)
+
+	layoutCount(c, "inline_events", &l.InlineEvents)
+	anyInline := l.InlineEvents > 0 || slices.ContainsFunc(l.InlineIDs, func(n int) bool { return n > 0 })
+	if anyInline || c.Has("inline_ids") {
+		wire.Repeated(c, "inline_ids", &l.InlineIDs, func(n *int) { layoutCount(c, "count", n) })
 	}
-	if count("inline_events", &l.InlineEvents); c.Has("inline_ids") || l.InlineEvents > 0 || slices.Max(append([]int{0}, l.InlineIDs...)) > 0 {
-		wire.Repeated(c, "inline_ids", &l.InlineIDs, func(n *int) { count("count", n) })
-	}
-	wire.Repeated(c, "parts", &l.Parts, func(p *perfdata.Part) {
-		choice(c, "part", &p.Kind, "gap", "attrs", "ids", "event_types", "data", "feature")
-		count("index", &p.Index)
-		c.Rest("bytes", &p.Bytes)
-		if c.Variant("loose", &p.Loose, false) {
-			c.U64("offset", &p.Section.Offset)
-		}
-	})
+
+	wire.Repeated(c, "parts", &l.Parts, func(p *perfdata.Part) { layoutPart(c, p) })
 	c.EndObject()
 }
 
-func appendLine(dst []byte, layout func(*wire.Codec)) []byte {
-	c := wire.Printer(append(dst, '{'), wire.Lossless, nil)
-	layout(&c)
-	return append(c.Output(), "}\n"...)
+// layoutPart describes one section of a file, or a gap.
+func layoutPart(c *wire.Codec, p *perfdata.Part) {
+	choice(c, "part", &p.Kind, "gap", "attrs", "ids", "event_types", "data", "feature")
+	layoutCount(c, "index", &p.Index)
+	c.Rest("bytes", &p.Bytes)
+	if c.Variant("loose", &p.Loose, false) {
+		c.U64("offset", &p.Section.Offset)
+	}
+}
+
+// countLimit keeps a count in the layout line, and a sum of two, inside an int of 32 bits.
+const countLimit = 1 << 24
+
+// layoutCount describes a count or an index.
+func layoutCount(c *wire.Codec, key string, count *int) {
+	n := uint32(*count)
+	c.U32(key, &n)
+	if n >= countLimit {
+		c.Invalid("layout."+key, "is too large")
+	}
+	*count = int(n)
 }

@@ -12,27 +12,43 @@ import (
 )
 
 func (a *app) disasmCommand() *cobra.Command {
-	outPath := "-"
-	cmd := a.command("disasm FILE", "Print a recording in the lossless text form", "perfdump disasm perf.data -o perf.jsonl", func(args []string) error {
-		out, err := a.output(outPath, false)
-		if err != nil {
-			return err
-		}
-		return a.withFile(args[0], func(f *perfdata.File) (damage error) {
-			var n int64
-			err := writeWhole(out, func(w io.Writer) (err error) {
-				n, err = textform.Disassemble(w, f)
-				if _, damaged := errors.AsType[*perfdata.FormatError](err); damaged {
-					damage, err = err, nil
-				}
-				return err
-			})
-			if err == nil && out.Path != "" {
-				a.say(fmt.Sprintf("%d records in, %[1]d out, 0 dropped", n))
-			}
-			return errors.Join(err, damage)
-		})
-	})
+	var outPath string
+	cmd := a.command(
+		"disasm FILE",
+		"Print a recording in the lossless text form",
+		"perfdump disasm perf.data -o perf.jsonl",
+		func(args []string) error { return a.disasm(args[0], outPath) },
+	)
 	cmd.Flags().StringVarP(&outPath, "output", "o", "-", "write to `OUT`")
 	return cmd
+}
+
+func (a *app) disasm(path, outPath string) error {
+	out, err := a.output(outPath, false)
+	if err != nil {
+		return err
+	}
+	f, err := a.open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+
+	// Damage fails the command, but the text of what was readable is kept.
+	var count int64
+	var damage error
+	err = writeWhole(out, func(w io.Writer) error {
+		var err error
+		count, err = textform.Disassemble(w, f)
+		if _, damaged := errors.AsType[*perfdata.FormatError](err); damaged {
+			damage = err
+			return nil
+		}
+		return err
+	})
+
+	if err == nil && out.Path != "" {
+		a.say(fmt.Sprintf("%d records in, %d out, 0 dropped", count, count))
+	}
+	return errors.Join(err, damage)
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,47 +15,69 @@ import (
 	"github.com/goperfdata/go-perfdata/writer/edit"
 )
 
+// The levels that --zstd takes.
+const (
+	minZstdLevel = 1
+	maxZstdLevel = 22
+)
+
+// byteOrders are the values of --byte-order.
+var byteOrders = map[string]header.ByteOrder{"big": header.BigEndian, "little": header.LittleEndian}
+
 // containerFlags are the flags of every command that edits a recording.
 type containerFlags struct {
 	cmd        *cobra.Command
 	out        string
 	pipe, file bool
 	byteOrder  string
-	opts       edit.Options
+	opts       edit.Options // the command's defaults, and the flags that need no translation
 }
 
+// An editOperation writes a recording, as edit.Copy and edit.Merge do.
+type editOperation func(edit.Output, *edit.Options) (*edit.Report, error)
+
+// add gives cmd the flags.
 func (c *containerFlags) add(cmd *cobra.Command) {
 	c.cmd = cmd
 	outputFlag(cmd, &c.out)
-	f := cmd.Flags()
-	f.BoolVar(&c.pipe, "pipe", false, "write pipe mode")
-	f.BoolVar(&c.file, "file", false, "write file mode, in one file")
-	f.IntVar(&c.opts.Zstd, "zstd", 0, "compress at `LEVEL`, from 1 to 22")
-	f.BoolVar(&c.opts.Decompress, "decompress", false, "do not compress, even if the input is")
-	f.StringVar(&c.byteOrder, "byte-order", "", "write `big` or little-endian")
+
+	flags := cmd.Flags()
+	flags.BoolVar(&c.pipe, "pipe", false, "write pipe mode")
+	flags.BoolVar(&c.file, "file", false, "write file mode, in one file")
+	flags.IntVar(&c.opts.Zstd, "zstd", 0, "compress at `LEVEL`, from 1 to 22")
+	flags.BoolVar(&c.opts.Decompress, "decompress", false, "do not compress, even if the input is")
+	flags.StringVar(&c.byteOrder, "byte-order", "", "write `big` or little-endian")
+
 	cmd.MarkFlagsMutuallyExclusive("pipe", "file")
 	cmd.MarkFlagsMutuallyExclusive("zstd", "decompress")
 }
 
+// options checks the flags and returns what they ask for.
 func (c *containerFlags) options() (*edit.Options, error) {
-	if c.pipe {
+	switch {
+	case c.pipe:
 		c.opts.Mode = edit.PipeMode
-	} else if c.file {
+	case c.file:
 		c.opts.Mode = edit.FileMode
 	}
-	if c.cmd.Flags().Changed("zstd") && (c.opts.Zstd < 1 || c.opts.Zstd > 22) {
-		return nil, usagef("--zstd is %s, but takes a level from 1 to 22", fmt.Sprint(c.opts.Zstd))
+
+	validLevel := c.opts.Zstd >= minZstdLevel && c.opts.Zstd <= maxZstdLevel
+	if c.cmd.Flags().Changed("zstd") && !validLevel {
+		return nil, usagef("--zstd is %s, but takes a level from 1 to 22", strconv.Itoa(c.opts.Zstd))
 	}
-	if c.byteOrder == "" {
-		return &c.opts, nil
+
+	if c.byteOrder != "" {
+		order, err := choose("byte-order", c.byteOrder, byteOrders)
+		if err != nil {
+			return nil, err
+		}
+		c.opts.ByteOrder = &order
 	}
-	order, err := choose("byte-order", c.byteOrder, map[string]header.ByteOrder{"big": header.BigEndian, "little": header.LittleEndian})
-	c.opts.ByteOrder = &order
-	return &c.opts, err
+	return &c.opts, nil
 }
 
 // edit runs an operation and prints its report.
-func (a *app) edit(c *containerFlags, operation func(edit.Output, *edit.Options) (*edit.Report, error)) error {
+func (a *app) edit(c *containerFlags, operation editOperation) error {
 	opts, err := c.options()
 	if err != nil {
 		return err
@@ -62,8 +86,9 @@ func (a *app) edit(c *containerFlags, operation func(edit.Output, *edit.Options)
 	if err != nil {
 		return err
 	}
+
 	report, err := operation(out, opts)
-	if _, damaged := errors.AsType[*perfdata.FormatError](err); damaged && c.cmd.Name() != "repair" && !errors.Is(err, perfdata.ErrNotPerfData) {
+	if repairCouldHelp(err) && c.cmd.Name() != "repair" {
 		return fmt.Errorf("%w\nnothing was written; perfdump repair saves what is readable", err)
 	}
 	if err != nil {
@@ -72,13 +97,20 @@ func (a *app) edit(c *containerFlags, operation func(edit.Output, *edit.Options)
 	return a.report(report, out)
 }
 
+// repairCouldHelp reports whether err is damage in something that is a recording.
+func repairCouldHelp(err error) bool {
+	_, damaged := errors.AsType[*perfdata.FormatError](err)
+	return damaged && !errors.Is(err, perfdata.ErrNotPerfData)
+}
+
 // report prints to standard error unless JSON was asked for and standard output is free for it.
 func (a *app) report(r *edit.Report, out edit.Output) error {
-	switch {
-	case !a.json:
-		a.say(strings.Join(append(r.Notes, r.String()), "\n"))
+	if !a.json {
+		lines := append(slices.Clone(r.Notes), r.String())
+		a.say(strings.Join(lines, "\n"))
 		return nil
-	case out.Writer == a.stdout:
+	}
+	if out.Writer == a.stdout {
 		return printJSON(os.Stderr, r)
 	}
 	return printJSON(a.stdout, r)
@@ -86,11 +118,12 @@ func (a *app) report(r *edit.Report, out edit.Output) error {
 
 // copyThrough edits FILE by the steps.
 func (a *app) copyThrough(path string, c *containerFlags, steps ...edit.Step) error {
-	return a.edit(c, func(out edit.Output, opts *edit.Options) (report *edit.Report, err error) {
-		err = a.withFile(path, func(f *perfdata.File) error {
-			report, err = edit.Copy(f, out, opts, steps...)
-			return err
-		})
-		return report, err
+	return a.edit(c, func(out edit.Output, opts *edit.Options) (*edit.Report, error) {
+		f, err := a.open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer f.Close()
+		return edit.Copy(f, out, opts, steps...)
 	})
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"errors"
 	"io"
 	"os"
@@ -11,48 +12,63 @@ import (
 	"github.com/goperfdata/go-perfdata/perfdata"
 )
 
+// stdinName stands for a file's name in messages about "-".
 const stdinName = "standard input"
 
+// terminal reports whether f is one.
 func terminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
-// flushingReader shows all results so far before it waits for a live stream.
+// A flushingReader shows all results so far before it waits for a live stream.
 type flushingReader struct {
-	io.Reader
-	*app
+	input   io.Reader
+	results *bufio.Writer
 }
 
 func (r flushingReader) Read(p []byte) (int, error) {
-	_ = r.stdout.Flush() // the next write reports it
-	return r.Reader.Read(p)
+	_ = r.results.Flush() // the next write reports it
+	return r.input.Read(p)
 }
 
+// stdin returns standard input, and the options to read a recording from it.
 func (a *app) stdin() (io.Reader, *perfdata.Options, error) {
 	if terminal(os.Stdin) {
 		return nil, nil, usageError{errors.New("standard input is a terminal; pipe a file into it")}
 	}
 	opts := a.options
 	opts.Name = stdinName
-	return flushingReader{os.Stdin, a}, &opts, nil
+	return flushingReader{input: os.Stdin, results: a.stdout}, &opts, nil
 }
 
-// open opens FILE for any number of passes.
-func (a *app) open(path string) (f *perfdata.File, err error) {
+// open opens FILE for any number of passes, and warns of attr bits that it does not know.
+func (a *app) open(path string) (*perfdata.File, error) {
+	f, err := a.openOrSpool(path)
+	if err != nil {
+		return nil, err
+	}
+	a.say(inspect.UnknownBits(f.Meta().Events))
+	return f, nil
+}
+
+// openOrSpool stores standard input in a temporary file, so that it can be read again.
+func (a *app) openOrSpool(path string) (*perfdata.File, error) {
 	if path != "-" {
-		f, err = perfdata.Open(path, &a.options)
-	} else if r, opts, stdinErr := a.stdin(); stdinErr != nil {
-		return nil, stdinErr
-	} else {
-		f, err = perfdata.Spool(r, opts)
+		return perfdata.Open(path, &a.options)
 	}
-	if err == nil {
-		a.say(inspect.UnknownBits(f.Meta().Events))
+	in, opts, err := a.stdin()
+	if err != nil {
+		return nil, err
 	}
-	return f, err
+	return perfdata.Spool(in, opts)
 }
 
 // withFile runs a job on FILE.
 func (a *app) withFile(path string, job func(*perfdata.File) error) error {
-	return a.withFiles([]string{path}, func(files []*perfdata.File) error { return job(files[0]) })
+	f, err := a.open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return job(f)
 }
 
 // withFiles runs a job on several recordings.
@@ -74,6 +90,7 @@ func (a *app) withReader(path string, order perfdata.Order, job func(*perfdata.R
 	if path != "-" {
 		return a.withFile(path, func(f *perfdata.File) error { return job(f.Records(order)) })
 	}
+
 	in, opts, err := a.stdin()
 	if err != nil {
 		return err
@@ -83,6 +100,7 @@ func (a *app) withReader(path string, order perfdata.Order, job func(*perfdata.R
 		return err
 	}
 	defer r.Close()
+
 	a.say(inspect.UnknownBits(r.Meta().Events))
 	return job(r)
 }

@@ -14,23 +14,37 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/goperfdata/go-perfdata/internal/text"
-
 	"github.com/spf13/cobra"
 
 	"github.com/goperfdata/go-perfdata/internal/atomicfile"
 	"github.com/goperfdata/go-perfdata/internal/fault"
+	"github.com/goperfdata/go-perfdata/internal/text"
 	"github.com/goperfdata/go-perfdata/perfdata"
 )
 
+// The exit statuses.
+const (
+	exitSuccess = 0
+	exitFailure = 1
+	exitUsage   = 2
+	// exitSignal plus the number of a signal is what a shell reports for a program that it ended.
+	exitSignal = 128
+)
+
+// outputBufferSize makes writes large enough that their number does not matter.
+const outputBufferSize = 256 << 10
+
 // An app is one run of the program.
 type app struct {
-	stdout  *bufio.Writer
+	stdout *bufio.Writer
+	bar    *progress // nil unless a command shows its progress
+
+	// The flags that every command has.
 	json    bool
 	options perfdata.Options
-	inputs  []string
-	bar     *progress
-	started bool // the arguments were accepted
+
+	inputs  []string // the FILE arguments
+	started bool     // the arguments were accepted, so an error is not one of usage
 }
 
 // A usageError is a mistake in the arguments that only a command can see.
@@ -44,18 +58,18 @@ var errReported = errors.New("reported")
 func main() {
 	handleSignals()
 
-	a := &app{stdout: bufio.NewWriterSize(os.Stdout, 256<<10)}
-	root := a.rootCommand()
-	if strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe") == "perf_to_profile" {
-		root = a.perfToProfileCommand()
-	}
-	root.SilenceErrors, root.SilenceUsage = true, true
-	cmd := root
+	a := &app{stdout: bufio.NewWriterSize(os.Stdout, outputBufferSize)}
+	root := a.programCommand(os.Args[0])
+	root.SilenceErrors = true // exit prints them
+	root.SilenceUsage = true
+
+	// The guard turns the fault from a mapped file that has shrunk into an error.
+	executed := root
 	err := fault.Guard(func() (err error) {
-		cmd, err = root.ExecuteC()
+		executed, err = root.ExecuteC()
 		return err
 	})
-	os.Exit(a.exit(cmd, err))
+	os.Exit(a.exit(executed, err))
 }
 
 // handleSignals makes a signal that ends the program remove unfinished output first.
@@ -73,13 +87,23 @@ func handleSignals() {
 	go func() {
 		sig := <-signals
 		atomicfile.RemovePending()
-		os.Exit(128 + int(sig.(syscall.Signal)))
+		os.Exit(exitSignal + int(sig.(syscall.Signal)))
 	}()
+}
+
+// programCommand returns the command that the name of the program stands for.
+func (a *app) programCommand(program string) *cobra.Command {
+	name := strings.TrimSuffix(filepath.Base(program), ".exe")
+	if name == "perf_to_profile" {
+		return a.perfToProfileCommand()
+	}
+	return a.rootCommand()
 }
 
 func (a *app) rootCommand() *cobra.Command {
 	root := a.infoCommand()
-	root.Use, root.Short = "perfdump FILE", "Inspect, convert and edit Linux perf.data files"
+	root.Use = "perfdump FILE"
+	root.Short = "Inspect, convert and edit Linux perf.data files"
 	root.Long = root.Short + `.
 
 FILE is a recording of perf or simpleperf: a file, a stored pipe, a directory,
@@ -88,22 +112,42 @@ Without a command, perfdump does what info does.
 
 The exit status is 0 for success, 1 for damaged input, a difference or an I/O
 error, and 2 for wrong usage.`
-	root.Example, root.Version = "  perfdump perf.data", version()
+	root.Example = "  perfdump perf.data"
+	root.Version = version()
 	root.Args = func(cmd *cobra.Command, args []string) error {
+		// With a FILE after it, the first word was meant as a command.
 		if len(args) > 1 {
 			return fmt.Errorf("unknown command %q", args[0])
 		}
 		return oneFile(cmd, args)
 	}
+
 	flags := root.PersistentFlags()
 	flags.BoolVar(&a.json, "json", false, "print JSON: one object, or one per line for a stream")
-	flags.BoolVar(&a.options.PointerAuth, "pointer-auth", false, "read sample_type bit 25 as arm64 pointer authentication")
-	flags.BoolVar(&a.options.Trusted, "trusted", false, "lift the limits on how much compressed input may unpack to")
-	flags.Int64Var(&a.options.MaxQueue, "max-queue", 0, "hold at most `BYTES` to sort by time (default 256 MiB plus 256 times the input)")
+	flags.BoolVar(&a.options.PointerAuth, "pointer-auth", false,
+		"read sample_type bit 25 as arm64 pointer authentication")
+	flags.BoolVar(&a.options.Trusted, "trusted", false,
+		"lift the limits on how much compressed input may unpack to")
+	flags.Int64Var(&a.options.MaxQueue, "max-queue", 0,
+		"hold at most `BYTES` to sort by time (default 256 MiB plus 256 times the input)")
+
 	root.AddCommand(
-		a.infoCommand(), a.statsCommand(), a.recordsCommand(), a.scriptCommand(), a.checkCommand(), a.topCommand(), a.auxCommand(),
-		a.exportCommand(), a.copyCommand(), a.repairCommand(), a.filterCommand(), a.scrubCommand(), a.mergeCommand(),
-		a.diffCommand(), a.disasmCommand(), a.asmCommand(),
+		a.infoCommand(),
+		a.statsCommand(),
+		a.recordsCommand(),
+		a.scriptCommand(),
+		a.checkCommand(),
+		a.topCommand(),
+		a.auxCommand(),
+		a.exportCommand(),
+		a.copyCommand(),
+		a.repairCommand(),
+		a.filterCommand(),
+		a.scrubCommand(),
+		a.mergeCommand(),
+		a.diffCommand(),
+		a.disasmCommand(),
+		a.asmCommand(),
 	)
 	return root
 }
@@ -115,12 +159,17 @@ func version() string {
 	return "(devel)"
 }
 
-// command returns a command that takes one FILE.
+// command returns a command that takes one FILE. Each line of example is one use of it.
 func (a *app) command(use, short, example string, run func(args []string) error) *cobra.Command {
+	const indent = "  "
 	return &cobra.Command{
-		Use: use, Short: short, Example: "  " + strings.ReplaceAll(example, "\n", "\n  "), Args: oneFile,
+		Use:     use,
+		Short:   short,
+		Example: indent + strings.ReplaceAll(example, "\n", "\n"+indent),
+		Args:    oneFile,
 		RunE: func(_ *cobra.Command, args []string) error {
-			a.started, a.inputs = true, args
+			a.started = true
+			a.inputs = args
 			return run(args)
 		},
 	}
@@ -133,34 +182,49 @@ func oneFile(_ *cobra.Command, args []string) error {
 	return nil
 }
 
-// say prints a message, in which text from a recording stays text.
+// say prints a message to standard error, after the results so far.
+// Control characters, which may come from a recording, are escaped.
 func (a *app) say(message string) {
 	a.bar.clear()
 	_ = a.stdout.Flush() // exit reports it
+
 	for line := range strings.Lines(message) {
-		fmt.Fprintf(os.Stderr, "perfdump: %s\n", text.Escape(nil, strings.TrimSuffix(line, "\n")))
+		escaped := text.Escape(nil, strings.TrimSuffix(line, "\n"))
+		fmt.Fprintf(os.Stderr, "perfdump: %s\n", escaped)
 	}
 }
 
 // exit reports err and returns the exit status.
 func (a *app) exit(cmd *cobra.Command, err error) int {
-	if flushErr := a.stdout.Flush(); err == nil {
+	flushErr := a.stdout.Flush()
+	if err == nil {
 		err = flushErr
 	}
-	_, usage := errors.AsType[usageError](err)
-	switch pathErr, _ := errors.AsType[*fs.PathError](err); {
-	case err == nil || errors.Is(err, syscall.EPIPE):
-		return 0
+	_, wrongUsage := errors.AsType[usageError](err)
+
+	switch {
+	case err == nil, errors.Is(err, syscall.EPIPE):
+		return exitSuccess
 	case errors.Is(err, errReported):
 	case errors.Is(err, fault.ErrShrank):
+		// A fault has only an address, so it cannot say which file it was.
 		a.say(strings.Join(a.inputs, ", ") + ": " + err.Error())
-	case usage || !a.started:
+	case wrongUsage, !a.started:
 		a.say(fmt.Sprintf("%v\nsee %s --help", err, cmd.CommandPath()))
-		return 2
-	case errors.Is(err, fs.ErrPermission) && pathErr != nil && len(a.inputs) > 0 && strings.HasPrefix(pathErr.Path, a.inputs[0]):
+		return exitUsage
+	case a.inputIsForbidden(err):
 		a.say(err.Error() + "\nsudo perf record writes files that only root can read; take this one over with sudo chown")
 	default:
 		a.say(err.Error())
 	}
-	return 1
+	return exitFailure
+}
+
+// inputIsForbidden reports whether err denies access to the first input, or to a file in it.
+func (a *app) inputIsForbidden(err error) bool {
+	if !errors.Is(err, fs.ErrPermission) || len(a.inputs) == 0 {
+		return false
+	}
+	pathErr, ok := errors.AsType[*fs.PathError](err)
+	return ok && strings.HasPrefix(pathErr.Path, a.inputs[0])
 }

@@ -13,29 +13,30 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goperfdata/go-perfdata/internal/text"
-
 	"github.com/spf13/cobra"
 
 	"github.com/goperfdata/go-perfdata/internal/atomicfile"
+	"github.com/goperfdata/go-perfdata/internal/text"
 	"github.com/goperfdata/go-perfdata/writer/edit"
 )
 
-// show prints a result as JSON or as text.
-func show[T any](a *app, result T, text func() string) error {
-	if !a.json {
-		_, err := a.stdout.WriteString(text())
-		return err
+// show prints a result as JSON, or as the text that asText returns.
+func show[T any](a *app, result T, asText func() string) error {
+	if a.json {
+		return printJSON(a.stdout, result)
 	}
-	return printJSON(a.stdout, result)
+	_, err := a.stdout.WriteString(asText())
+	return err
 }
 
-// printJSON also escapes the control characters that package json lets through.
+// printJSON prints one line. It also escapes the control characters that package json lets through.
 func printJSON[T any](w io.Writer, v T) error {
-	b, err := json.Marshal(v)
-	if err == nil {
-		_, err = w.Write(append(text.EscapeJSON(b), '\n'))
+	encoded, err := json.Marshal(v)
+	if err != nil {
+		return err
 	}
+	line := append(text.EscapeJSON(encoded), '\n')
+	_, err = w.Write(line)
 	return err
 }
 
@@ -43,7 +44,8 @@ func printJSON[T any](w io.Writer, v T) error {
 func choose[T any](flag, value string, choices map[string]T) (T, error) {
 	meaning, ok := choices[value]
 	if !ok {
-		return meaning, usageError{fmt.Errorf("--%s is %q, but takes one of %s", flag, value, strings.Join(slices.Sorted(maps.Keys(choices)), ", "))}
+		words := strings.Join(slices.Sorted(maps.Keys(choices)), ", ")
+		return meaning, usageError{fmt.Errorf("--%s is %q, but takes one of %s", flag, value, words)}
 	}
 	return meaning, nil
 }
@@ -52,16 +54,18 @@ func outputFlag(cmd *cobra.Command, path *string) {
 	cmd.Flags().StringVarP(path, "output", "o", "", "write to `OUT`, or to standard output if it is -")
 }
 
-// output checks OUT. Its mode lets nobody read it who cannot read every input.
+// output checks OUT and says where to write. Binary data is kept from a terminal.
 func (a *app) output(path string, binary bool) (edit.Output, error) {
-	switch {
-	case path == "":
+	if path == "" {
 		return edit.Output{}, usageError{errors.New("needs -o OUT, or -o - for standard output")}
-	case path == "-" && binary && terminal(os.Stdout):
-		return edit.Output{}, usageError{errors.New("will not write binary data to a terminal; redirect it or give -o a file")}
-	case path == "-":
+	}
+	if path == "-" {
+		if binary && terminal(os.Stdout) {
+			return edit.Output{}, usageError{errors.New("will not write binary data to a terminal; redirect it or give -o a file")}
+		}
 		return edit.Output{Writer: a.stdout}, nil
 	}
+
 	if descriptor, ok := atomicfile.FindDescriptor(path); ok {
 		return a.descriptorOutput(path, descriptor)
 	}
@@ -117,12 +121,14 @@ func writeWhole(out edit.Output, write func(io.Writer) error) error {
 	if out.Writer != nil {
 		return write(out.Writer)
 	}
+
 	f, err := atomicfile.Create(out.Path, out.Perm)
 	if err != nil {
 		return err
 	}
 	defer f.Abort()
-	w := bufio.NewWriterSize(f, 256<<10)
+
+	w := bufio.NewWriterSize(f, outputBufferSize)
 	if err := write(w); err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"io"
 	"maps"
 	"slices"
@@ -23,26 +22,63 @@ type AuxStream struct {
 func AuxStreams(f *perfdata.File, open func(AuxStream) io.Writer) ([]AuxStream, error) {
 	r := f.Records(perfdata.FileOrder)
 	defer r.Close()
-	streams, writers := map[uint32]AuxStream{}, map[uint32]io.Writer{}
+
+	splitter := auxSplitter{open: open, streams: map[uint32]*auxOutput{}}
+	err := splitter.readAll(r)
+	return splitter.list(), err
+}
+
+// An auxSplitter sorts the pieces of trace into their streams.
+type auxSplitter struct {
+	open    func(AuxStream) io.Writer // may be nil
+	streams map[uint32]*auxOutput     // by Idx
+}
+
+// An auxOutput is a stream with the place that its bytes go to.
+type auxOutput struct {
+	stream AuxStream
+	writer io.Writer // nil if they are only counted
+}
+
+func (s *auxSplitter) readAll(r *perfdata.Reader) error {
 	var piece records.Auxtrace
-	var err error
-	for err == nil && r.Next() {
+	for r.Next() {
 		if r.Record().Type() != records.TypeAuxtrace {
 			continue
 		}
-		if err = piece.Decode(r.Record()); err != nil {
-			break
+		if err := piece.Decode(r.Record()); err != nil {
+			return err
 		}
-		st, known := streams[piece.Idx]
-		if !known {
-			if st = (AuxStream{Idx: piece.Idx, CPU: piece.CPU, TID: piece.TID}); open != nil {
-				writers[piece.Idx] = open(st)
-			}
-		}
-		st.Bytes += int64(len(piece.Data))
-		if streams[piece.Idx] = st; writers[piece.Idx] != nil {
-			_, err = writers[piece.Idx].Write(piece.Data)
+		if err := s.add(&piece); err != nil {
+			return err
 		}
 	}
-	return slices.SortedFunc(maps.Values(streams), func(a, b AuxStream) int { return cmp.Compare(a.Idx, b.Idx) }), cmp.Or(err, r.Err())
+	return r.Err()
+}
+
+func (s *auxSplitter) add(piece *records.Auxtrace) error {
+	out := s.streams[piece.Idx]
+	if out == nil {
+		out = &auxOutput{stream: AuxStream{Idx: piece.Idx, CPU: piece.CPU, TID: piece.TID}}
+		if s.open != nil {
+			out.writer = s.open(out.stream)
+		}
+		s.streams[piece.Idx] = out
+	}
+
+	out.stream.Bytes += int64(len(piece.Data))
+	if out.writer == nil {
+		return nil
+	}
+	_, err := out.writer.Write(piece.Data)
+	return err
+}
+
+// list returns the streams in the order of their Idx.
+func (s *auxSplitter) list() []AuxStream {
+	var list []AuxStream
+	for _, idx := range slices.Sorted(maps.Keys(s.streams)) {
+		list = append(list, s.streams[idx].stream)
+	}
+	return list
 }

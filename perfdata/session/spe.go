@@ -3,6 +3,7 @@ package session
 import (
 	"container/heap"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -13,49 +14,55 @@ import (
 	"github.com/goperfdata/go-perfdata/records/spe"
 )
 
-// untimed sorts a record without a timestamp after all others.
-const untimed = math.MaxUint64
+const (
+	// untimed sorts a record without a timestamp after all others.
+	untimed = math.MaxUint64
 
-// A stream is the SPE trace of one CPU or thread.
-type stream struct {
-	decoder  spe.Decoder
-	idx      uint32
-	cpu, tid int32
-	pos      header.Position
-	head     spe.Record
-	time     uint64 // of head
-	queued   bool   // head is valid
-}
+	// anyCPU is the CPU of a stream that follows a thread.
+	anyCPU = -1
+)
 
 // A trace turns SPE data into samples, in step with the other records.
 //
-// perf may write trace long after the records of the same time. So in a file a
-// second reader runs ahead, as far as a first pass has shown to be needed.
+// The data comes in pieces, one in each AUXTRACE record, which make up a stream for each CPU or thread.
+// A stream is in time order, so a heap of the streams gives the earliest record of all. Before the
+// session replays a record, it takes the samples that are older.
+//
+// perf may write a piece long after the other records of its time. So in a file the pieces come
+// from a [lookahead]. In a pipe they are taken as the session meets them.
 type trace struct {
-	s       *Session
-	file    *perfdata.File
+	s    *Session
+	file *perfdata.File // nil for a pipe
+
+	// These are set by the AUXTRACE_INFO record.
 	active  bool
-	event   int
-	timed   bool
+	event   int   // the index of the SPE event
+	timed   bool  // the recording has times to merge by
+	infoErr error // why the trace cannot be decoded
+
 	conv    records.TimeConv
-	streams map[uint32]*stream
-	heads   heads
+	streams map[uint32]*stream // by Idx
+	ready   streamHeap
+	ahead   lookahead
 
-	ahead    *perfdata.Reader
-	piece    records.Auxtrace
-	earliest []uint64 // for each piece not yet read, the earliest timestamp in it and in all after it
+	running     map[int32]int32 // the thread on each CPU
+	hasContexts bool            // the trace names its threads itself, so switch records do not count
 
-	current    map[int32]int32 // the thread on each CPU
-	useContext bool
-	record     spe.Record
-	raw        records.Sample // the Record of the current sample
-	failure    error
+	// The current sample points to these.
+	record spe.Record
+	raw    records.Sample
 }
 
 func newTrace(s *Session) *trace {
-	return &trace{s: s, conv: records.TimeConv{TimeMult: 1}, streams: map[uint32]*stream{}, current: map[int32]int32{}}
+	return &trace{
+		s:       s,
+		conv:    records.TimeConv{TimeMult: 1},
+		streams: map[uint32]*stream{},
+		running: map[int32]int32{},
+	}
 }
 
+// apply takes note of a record that the session has replayed.
 func (t *trace) apply(rec *records.Record, body records.Body) {
 	switch b := body.(type) {
 	case *records.TimeConv:
@@ -66,85 +73,74 @@ func (t *trace) apply(rec *records.Record, body records.Body) {
 		}
 	case *records.Auxtrace:
 		if t.active && t.file == nil {
-			t.feed(rec, b)
+			t.addPiece(rec.Pos, b)
 		}
 	case *records.Switch:
-		t.switchTo(&b.SampleID, b.SampleID.PID, b.SampleID.TID)
+		if t.active {
+			t.setRunning(b.SampleID.CPU, b.SampleID.PID, b.SampleID.TID)
+		}
 	case *records.SwitchCPUWide:
-		if b.Misc&records.MiscSwitchOut != 0 {
-			t.switchTo(&b.SampleID, b.NextPrevPID, b.NextPrevTID)
-		} else if t.active {
-			t.s.replay.Mention(b.NextPrevPID, b.NextPrevTID)
-			t.switchTo(&b.SampleID, b.SampleID.PID, b.SampleID.TID)
+		if t.active {
+			t.applySwitch(b)
 		}
 	}
 }
 
-// switchTo ties threads to their processes and, unless the trace names its threads itself, notes who runs.
-func (t *trace) switchTo(at *records.SampleID, pid, tid int32) {
-	if !t.active {
-		return
-	}
-	t.s.replay.Mention(at.PID, at.TID)
-	t.s.replay.Mention(pid, tid)
-	if !t.useContext {
-		t.current[at.CPU] = tid
+// applySwitch takes a switch that names two threads: one in its trailer, and the other one.
+func (t *trace) applySwitch(b *records.SwitchCPUWide) {
+	own := &b.SampleID
+	if b.Misc&records.MiscSwitchOut != 0 {
+		t.s.replay.Mention(own.PID, own.TID)
+		t.setRunning(own.CPU, b.NextPrevPID, b.NextPrevTID)
+	} else {
+		t.s.replay.Mention(b.NextPrevPID, b.NextPrevTID)
+		t.setRunning(own.CPU, own.PID, own.TID)
 	}
 }
 
-func (t *trace) start(rec *records.Record, body *records.AuxtraceInfo) {
-	var info spe.Info
-	err := info.Decode(body)
-	t.event = slices.IndexFunc(t.s.Events(), func(e header.Event) bool { return e.Attr.Type == info.PMUType })
-	if err == nil && t.event < 0 {
-		err = fmt.Errorf("%w: no event has the SPE unit's type %d", header.ErrCorrupt, info.PMUType)
+// setRunning ties a thread to its process and, unless the trace names its threads itself, to a CPU.
+func (t *trace) setRunning(cpu, pid, tid int32) {
+	t.s.replay.Mention(pid, tid)
+	if !t.hasContexts {
+		t.running[cpu] = tid
 	}
-	if err != nil {
-		t.failure = &header.FormatError{Pos: rec.Pos, Field: rec.Type().String(), Err: err}
+}
+
+// start begins to decode, unless the info is damaged.
+func (t *trace) start(rec *records.Record, body *records.AuxtraceInfo) {
+	if err := t.useInfo(body); err != nil {
+		t.infoErr = &header.FormatError{Pos: rec.Pos, Field: rec.Type().String(), Err: err}
 		return
 	}
+
 	t.active = true
 	t.s.replay.ExpectLateSamples() // a trace without times is decoded at the end
-	t.timed = slices.ContainsFunc(t.s.Events(), func(e header.Event) bool { return e.Attr.SampleType&header.SampleTime != 0 })
 	if t.file != nil {
-		t.survey()
+		t.ahead.open(t.file)
 	}
 }
 
-// nextPiece advances r to an AUXTRACE record. The session's own reader reports any damage.
-func nextPiece(r *perfdata.Reader, piece *records.Auxtrace) bool {
-	for r.Next() {
-		if r.Record().Type() == records.TypeAuxtrace && piece.Decode(r.Record()) == nil {
-			return true
-		}
+func (t *trace) useInfo(body *records.AuxtraceInfo) error {
+	var info spe.Info
+	if err := info.Decode(body); err != nil {
+		return err
 	}
-	return false
+
+	events := t.s.Events()
+	t.event = slices.IndexFunc(events, func(e header.Event) bool {
+		return e.Attr.Type == info.PMUType
+	})
+	if t.event < 0 {
+		return fmt.Errorf("%w: no event has the SPE unit's type %d", header.ErrCorrupt, info.PMUType)
+	}
+
+	t.timed = slices.ContainsFunc(events, func(e header.Event) bool {
+		return e.Attr.SampleType&header.SampleTime != 0
+	})
+	return nil
 }
 
-func (t *trace) survey() {
-	r := t.file.Records(perfdata.FileOrder)
-	defer r.Close()
-	decoders := map[uint32]*spe.Decoder{}
-	for piece := new(records.Auxtrace); nextPiece(r, piece); {
-		d := decoders[piece.Idx]
-		if d == nil {
-			d = new(spe.Decoder)
-			decoders[piece.Idx] = d
-		}
-		first := uint64(untimed)
-		for d.Feed(piece.Data); d.Next(&t.record); {
-			if t.record.Timestamp != 0 {
-				first = min(first, t.record.Timestamp)
-			}
-		}
-		t.earliest = append(t.earliest, first)
-	}
-	for i := len(t.earliest) - 2; i >= 0; i-- {
-		t.earliest[i] = min(t.earliest[i], t.earliest[i+1])
-	}
-	t.ahead = t.file.Records(perfdata.FileOrder)
-}
-
+// nanoseconds converts a timestamp of the trace to the time of the other records, or to untimed.
 func (t *trace) nanoseconds(ticks uint64) uint64 {
 	if !t.timed || ticks == 0 || ticks == untimed {
 		return untimed
@@ -152,121 +148,153 @@ func (t *trace) nanoseconds(ticks uint64) uint64 {
 	return t.conv.Nanoseconds(ticks)
 }
 
-func (t *trace) feed(rec *records.Record, piece *records.Auxtrace) {
+// addPiece hands a piece to its stream.
+func (t *trace) addPiece(pos header.Position, piece *records.Auxtrace) {
 	st := t.streams[piece.Idx]
 	if st == nil {
 		st = &stream{idx: piece.Idx, time: untimed}
 		t.streams[piece.Idx] = st
 	}
-	st.cpu, st.tid, st.pos = piece.CPU, piece.TID, rec.Pos
-	if st.decoder.Feed(piece.Data); !st.queued && t.advance(st) {
-		heap.Push(&t.heads, st)
+	st.cpu = piece.CPU
+	st.tid = piece.TID
+	st.pos = pos
+	st.decoder.Feed(piece.Data)
+
+	if st.hasHead {
+		return // it is in the heap already
+	}
+	t.loadHead(st)
+	if st.hasHead {
+		heap.Push(&t.ready, st)
 	}
 }
 
-// advance loads a stream's next record. One without a timestamp stays next to the one before it.
-func (t *trace) advance(st *stream) bool {
-	if st.queued = st.decoder.Next(&st.head); st.queued && st.head.Timestamp != 0 {
+// loadHead decodes a stream's next record. One without a timestamp stays next to the one before it.
+func (t *trace) loadHead(st *stream) {
+	st.hasHead = st.decoder.Next(&st.head)
+	if st.hasHead && st.head.Timestamp != 0 {
 		st.time = t.nanoseconds(st.head.Timestamp)
 	}
-	return st.queued
 }
 
 // next makes the session's sample of the earliest SPE record, if that is no later than limit.
 func (t *trace) next(limit uint64) bool {
-	for piece := &t.piece; len(t.earliest) > 0; t.earliest = t.earliest[1:] {
-		first := t.nanoseconds(t.earliest[0])
-		if first > limit || len(t.heads) > 0 && (first > t.heads[0].time || first == untimed) {
-			break
-		}
-		if nextPiece(t.ahead, piece) {
-			t.feed(t.ahead.Record(), piece)
+	for t.needsPiece(limit) {
+		if piece, pos := t.ahead.next(); piece != nil {
+			t.addPiece(pos, piece)
 		}
 	}
-	if len(t.heads) == 0 || t.heads[0].time > limit {
+	if len(t.ready) == 0 || t.ready[0].time > limit {
 		return false
 	}
-	st := t.heads[0]
-	t.record = st.head
+
+	st := t.ready[0]
 	t.makeSample(st)
-	if t.advance(st) {
-		heap.Fix(&t.heads, 0)
+
+	t.loadHead(st)
+	if st.hasHead {
+		heap.Fix(&t.ready, 0)
 	} else {
-		heap.Pop(&t.heads)
+		heap.Pop(&t.ready)
 	}
 	return true
 }
 
+// needsPiece reports whether the next sample up to limit may be in a piece that has not been read.
+func (t *trace) needsPiece(limit uint64) bool {
+	if t.ahead.done() {
+		return false
+	}
+	unread := t.nanoseconds(t.ahead.earliestTicks())
+	if unread > limit {
+		return false
+	}
+	if len(t.ready) == 0 {
+		return true
+	}
+
+	// Pieces without times are read one by one, so that they are not all held at once.
+	return unread != untimed && unread <= t.ready[0].time
+}
+
+// makeSample makes the session's sample of the head of a stream.
 func (t *trace) makeSample(st *stream) {
-	s, r := t.s, &t.record
-	if r.HasContext && t.timed {
-		if t.useContext = true; st.cpu == -1 {
-			st.tid = int32(r.Context)
-		} else {
-			t.current[st.cpu] = int32(r.Context)
-		}
-	}
-	tid, running := t.current[st.cpu]
-	if !running || st.cpu == -1 {
-		tid = st.tid
-	}
+	t.record = st.head
+	r := &t.record
+
 	// The process is known only if another record has tied this thread to it.
-	th := s.replay.Mention(replay.Unknown, tid)
+	tid := t.threadOfHead(st)
+	thread := t.s.replay.Mention(replay.Unknown, tid)
+
 	t.raw = records.Sample{
-		Misc: records.ModeUser, Event: t.event, IP: r.PC, PID: th.PID, TID: tid, CPU: st.cpu, Period: 1,
-		Addr: r.DataAddr, PhysAddr: r.PhysAddr, Weight: records.Weight(r.TotalLatency),
+		Misc:     records.ModeUser,
+		Event:    t.event,
+		IP:       r.PC,
+		PID:      thread.PID,
+		TID:      tid,
+		CPU:      st.cpu,
+		Period:   1,
+		Addr:     r.DataAddr,
+		PhysAddr: r.PhysAddr,
+		Weight:   records.Weight(r.TotalLatency),
 	}
 	if r.DataAddr == 0 {
 		t.raw.Addr = r.Target
 	}
-	if int64(r.PC) < 0 {
+	if inUpperHalf := int64(r.PC) < 0; inUpperHalf {
 		t.raw.Misc = records.ModeKernel
 	}
 	if st.time != untimed {
 		t.raw.Time = st.time
 	}
-	*s.sample = Sample{
-		Event: t.event, Period: 1, Time: t.raw.Time, PID: th.PID, TID: tid, CPU: st.cpu,
-		Comm: th.Comm, Maps: th.Maps, Record: &t.raw, SPE: r,
+
+	*t.s.sample = Sample{
+		Event:  t.event,
+		Period: 1,
+		Time:   t.raw.Time,
+		PID:    thread.PID,
+		TID:    tid,
+		CPU:    st.cpu,
+		Comm:   thread.Comm,
+		Maps:   thread.Maps,
+		Leak:   t.s.Arch().Leaks(&t.s.Events()[t.event].Attr, &t.raw),
+		Record: &t.raw,
+		SPE:    r,
 	}
-	s.sample.Leak = s.Arch().Leaks(&s.Events()[t.event].Attr, &t.raw)
 }
 
-// err reports trace that may have held a sample and did not decode.
+// threadOfHead returns the thread that the head of a stream ran in. A context packet
+// names it, and also holds for the records after it. Without times, perf ignores such packets.
+func (t *trace) threadOfHead(st *stream) int32 {
+	if st.head.HasContext && t.timed {
+		t.hasContexts = true
+		tid := int32(st.head.Context)
+		if st.cpu == anyCPU {
+			st.tid = tid
+		} else {
+			t.running[st.cpu] = tid
+		}
+		return tid
+	}
+
+	if tid, ok := t.running[st.cpu]; ok && st.cpu != anyCPU {
+		return tid
+	}
+	return st.tid
+}
+
+// err reports trace that may have held a sample and did not decode, for the first stream that has any.
 func (t *trace) err() error {
-	var worst *stream
-	for _, st := range t.streams {
-		if (st.decoder.Skipped() > 0 || !st.queued && len(t.earliest) == 0 && t.s.ended && st.decoder.Unfinished()) && (worst == nil || st.idx < worst.idx) {
-			worst = st
+	allRead := t.s.ended && t.ahead.done()
+	for _, idx := range slices.Sorted(maps.Keys(t.streams)) {
+		if err := t.streams[idx].damage(allRead); err != nil {
+			return err
 		}
 	}
-	if worst == nil {
-		return t.failure
-	}
-	cause := fmt.Errorf("%w: SPE stream %d stops inside a record", header.ErrTruncated, worst.idx)
-	if n := worst.decoder.Skipped(); n > 0 {
-		cause = fmt.Errorf("%w: SPE stream %d has %d bytes that are no packet", header.ErrCorrupt, worst.idx, n)
-	}
-	return &header.FormatError{Pos: worst.pos, Field: "AUXTRACE.data", Err: cause}
+	return t.infoErr
 }
 
 func (t *trace) close() {
-	if t.active = false; t.ahead != nil {
-		_ = t.ahead.Close() // a reader of a File has nothing to fail at
-	}
-}
-
-// heads is a heap of the streams that have a record ready.
-type heads []*stream
-
-func (h heads) Len() int      { return len(h) }
-func (h heads) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-func (h heads) Less(i, j int) bool {
-	return h[i].time < h[j].time || h[i].time == h[j].time && h[i].idx < h[j].idx
-}
-func (h *heads) Push(x any) { *h = append(*h, x.(*stream)) }
-func (h *heads) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
+	t.active = false
+	t.ahead.close()
 }

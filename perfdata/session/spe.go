@@ -7,8 +7,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/replay"
+	"github.com/goperfdata/go-perfdata/internal/spesource"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
 	"github.com/goperfdata/go-perfdata/records/spe"
@@ -20,7 +22,14 @@ const (
 
 	// anyCPU is the CPU of a stream that follows a thread.
 	anyCPU = -1
+
+	// auxFlagPartial in an AUX record says that the hardware stopped inside a record (PERF_AUX_FLAG_PARTIAL).
+	auxFlagPartial = 0x04
 )
+
+func init() {
+	spesource.CoreOfSample = func(s spesource.Session) spesource.Core { return s.(*Session).trace.core }
+}
 
 // A trace turns SPE data into samples, in step with the other records.
 //
@@ -36,19 +45,23 @@ type trace struct {
 
 	// These are set by the AUXTRACE_INFO record.
 	active  bool
-	event   int   // the index of the SPE event
-	timed   bool  // the recording has times to merge by
-	infoErr error // why the trace cannot be decoded
+	info    spe.Info
+	cpuID   string // from the feature
+	event   int    // the index of the SPE event
+	timed   bool   // the recording has times to merge by
+	infoErr error  // why the trace cannot be decoded
 
 	conv    records.TimeConv
 	streams map[uint32]*stream // by Idx
 	ready   streamHeap
 	ahead   lookahead
+	gaps    int64 // the AUX records with auxFlagPartial
 
 	running     map[int32]int32 // the thread on each CPU
 	hasContexts bool            // the trace names its threads itself, so switch records do not count
 
-	// The current sample points to these.
+	// These belong to the current sample.
+	core   spesource.Core
 	record spe.Record
 	raw    records.Sample
 }
@@ -74,6 +87,10 @@ func (t *trace) apply(rec *records.Record, body records.Body) {
 	case *records.Auxtrace:
 		if t.active && t.file == nil {
 			t.addPiece(rec.Pos, b)
+		}
+	case *records.Aux:
+		if b.Flags&auxFlagPartial != 0 {
+			t.gaps++
 		}
 	case *records.Switch:
 		if t.active {
@@ -121,17 +138,21 @@ func (t *trace) start(rec *records.Record, body *records.AuxtraceInfo) {
 }
 
 func (t *trace) useInfo(body *records.AuxtraceInfo) error {
-	var info spe.Info
-	if err := info.Decode(body); err != nil {
+	if err := t.info.Decode(body); err != nil {
 		return err
+	}
+
+	var cpuID features.CPUID
+	if t.s.reader.Meta().Features.Get(&cpuID) == nil {
+		t.cpuID = cpuID.CPUID
 	}
 
 	events := t.s.Events()
 	t.event = slices.IndexFunc(events, func(e header.Event) bool {
-		return e.Attr.Type == info.PMUType
+		return e.Attr.Type == t.info.PMUType
 	})
 	if t.event < 0 {
-		return fmt.Errorf("%w: no event has the SPE unit's type %d", header.ErrCorrupt, info.PMUType)
+		return fmt.Errorf("%w: no event has the SPE unit's type %d", header.ErrCorrupt, t.info.PMUType)
 	}
 
 	t.timed = slices.ContainsFunc(events, func(e header.Event) bool {
@@ -158,7 +179,8 @@ func (t *trace) addPiece(pos header.Position, piece *records.Auxtrace) {
 	st.cpu = piece.CPU
 	st.tid = piece.TID
 	st.pos = pos
-	st.decoder.Feed(piece.Data)
+	st.core = spesource.CoreOf(&t.info, t.cpuID, piece.CPU)
+	st.decoder.add(piece.Data)
 
 	if st.hasHead {
 		return // it is in the heap already
@@ -171,7 +193,7 @@ func (t *trace) addPiece(pos header.Position, piece *records.Auxtrace) {
 
 // loadHead decodes a stream's next record. One without a timestamp stays next to the one before it.
 func (t *trace) loadHead(st *stream) {
-	st.hasHead = st.decoder.Next(&st.head)
+	st.hasHead = st.decoder.next(&st.head)
 	if st.hasHead && st.head.Timestamp != 0 {
 		st.time = t.nanoseconds(st.head.Timestamp)
 	}
@@ -219,6 +241,7 @@ func (t *trace) needsPiece(limit uint64) bool {
 
 // makeSample makes the session's sample of the head of a stream.
 func (t *trace) makeSample(st *stream) {
+	t.core = st.core
 	t.record = st.head
 	r := &t.record
 
@@ -237,6 +260,7 @@ func (t *trace) makeSample(st *stream) {
 		Addr:     r.DataAddr,
 		PhysAddr: r.PhysAddr,
 		Weight:   records.Weight(r.TotalLatency),
+		DataSrc:  st.core.DataSrc(r),
 	}
 	if r.DataAddr == 0 {
 		t.raw.Addr = r.Target
@@ -287,8 +311,9 @@ func (t *trace) threadOfHead(st *stream) int32 {
 func (t *trace) err() error {
 	allRead := t.s.ended && t.ahead.done()
 	for _, idx := range slices.Sorted(maps.Keys(t.streams)) {
-		if err := t.streams[idx].damage(allRead); err != nil {
-			return err
+		st := t.streams[idx]
+		if cause := st.decoder.damage(idx, allRead, t.gaps); cause != nil {
+			return &header.FormatError{Pos: st.pos, Field: "AUXTRACE.data", Err: cause}
 		}
 	}
 	return t.infoErr

@@ -61,17 +61,17 @@ func earliestOfEachPiece(file *perfdata.File) []uint64 {
 		piece  records.Auxtrace
 		record spe.Record
 	)
-	decoders := map[uint32]*spe.Decoder{}
+	decoders := map[uint32]*pieceDecoder{}
 	for nextPiece(r, &piece) {
 		d := decoders[piece.Idx]
 		if d == nil {
-			d = new(spe.Decoder)
+			d = new(pieceDecoder)
 			decoders[piece.Idx] = d
 		}
-		d.Feed(piece.Data)
+		d.add(piece.Data)
 
 		earliest := uint64(untimed)
-		for d.Next(&record) {
+		for d.next(&record) {
 			if record.Timestamp != 0 {
 				earliest = min(earliest, record.Timestamp)
 			}

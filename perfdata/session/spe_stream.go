@@ -1,9 +1,8 @@
 package session
 
 import (
-	"fmt"
-
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/spesource"
 	"github.com/goperfdata/go-perfdata/records/spe"
 )
 
@@ -12,25 +11,12 @@ type stream struct {
 	idx      uint32
 	cpu, tid int32
 	pos      header.Position // of its latest piece
-	decoder  spe.Decoder
+	core     spesource.Core
+	decoder  pieceDecoder
 
 	hasHead bool       // if so, the stream is in the heap
 	head    spe.Record // the next record
 	time    uint64     // of head, in nanoseconds
-}
-
-// damage returns an error for bytes that did not decode. allRead says that no more pieces will come.
-func (st *stream) damage(allRead bool) error {
-	var cause error
-	switch skipped := st.decoder.Skipped(); {
-	case skipped > 0:
-		cause = fmt.Errorf("%w: SPE stream %d has %d bytes that are no packet", header.ErrCorrupt, st.idx, skipped)
-	case allRead && !st.hasHead && st.decoder.Unfinished():
-		cause = fmt.Errorf("%w: SPE stream %d stops inside a record", header.ErrTruncated, st.idx)
-	default:
-		return nil
-	}
-	return &header.FormatError{Pos: st.pos, Field: "AUXTRACE.data", Err: cause}
 }
 
 // A streamHeap has the streams that have a head, with the earliest first. It implements [heap.Interface].

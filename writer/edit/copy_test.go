@@ -3,6 +3,7 @@ package edit_test
 import (
 	"bytes"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/testkit/testenv"
 	"github.com/goperfdata/go-perfdata/perfdata"
+	"github.com/goperfdata/go-perfdata/records"
 	"github.com/goperfdata/go-perfdata/writer/edit"
 )
 
@@ -135,5 +137,89 @@ func TestPerfReadsWhatRepairSaved(t *testing.T) {
 			}
 			check(t, cut, rec.Samples)
 		})
+	}
+}
+
+func TestARecordThatDoesNotDecodeIsDroppedOnlyByRepair(t *testing.T) {
+	path := fixture(t, clockEvent(0, 0), &records.Sample{Time: 1}, &records.Sample{Time: 0x7e57}, &records.Sample{Time: 3})
+
+	// Cut the second sample's time off, and make a FINISHED_ROUND of it.
+	data := content(t, path)
+	time := bytes.Index(data, []byte("\x57\x7e\x00\x00"))
+	data[time-24+6] = 24
+	copy(data[time:], []byte{byte(records.TypeFinishedRound), 0, 0, 0, 0, 0, 8, 0})
+	if err := os.WriteFile(path, data, 0o600); err != nil {
+		t.Fatal(err)
+	}
+
+	for _, step := range []edit.Step{edit.Retarget{Version: "7.3"}, edit.Filter{}} {
+		_, err := edit.Copy(open(t, path), edit.Output{Writer: io.Discard}, nil, step)
+		if _, ok := errors.AsType[*perfdata.FormatError](err); !ok {
+			t.Errorf("%T: got %v", step, err)
+		}
+		equal(t, []uint64{1, 3}, timesOfType(t, through(t, path, nil, step, edit.Repair{}), records.TypeSample))
+	}
+	if !bytes.Equal(data, content(t, through(t, path, nil))) {
+		t.Error("a plain copy has other bytes")
+	}
+}
+
+func TestAJoinedStackKeepsItsNamesAcrossAnExec(t *testing.T) {
+	path := testenv.Own(t, "7.3-defer.data")
+	out := through(t, path, nil, edit.Retarget{Version: "6.1"})
+	equal(t, samples(t, path), samples(t, out))
+
+	const fields = "comm,tid,time,ip,dso"
+	unknown := func(lines []string) int { return strings.Count(strings.Join(lines, " "), "[unknown]") }
+	want := unknown(perfSamples(t, "7.3", path, fields))
+	if got := unknown(perfSamples(t, "6.1", out, fields)); got != want {
+		t.Errorf("perf 6.1 has no file for %d frames, perf 7.3 for %d of the input", got, want)
+	}
+}
+
+func TestAnExecThatCannotMoveIsReported(t *testing.T) {
+	at := func(time uint64) records.SampleID { return records.SampleID{PID: 1, TID: 1, Time: time} }
+	f := open(t, fixture(t, clockEvent(header.SampleCallchain, header.FlagDeferCallchain),
+		&records.Sample{PID: 1, TID: 1, Time: 1, Callchain: records.Callchain{uint64(records.ContextUserDeferred), 9}},
+		&records.Sample{PID: 1, TID: 1, Time: 2},
+		&records.Comm{PID: 1, TID: 1, Comm: []byte("new"), SampleID: at(3)},
+		&records.CallchainDeferred{Cookie: 9, IPs: records.Callchain{0x1000}, SampleID: at(4)}))
+
+	out, report := copied(t, f, nil, edit.Retarget{Version: "6.1"})
+	if name := resolve(t, out)[1].Comm; name != ":1" {
+		t.Errorf("the sample before the exec is named %q", name)
+	}
+	if notes := strings.Join(report.Notes, "\n"); !strings.Contains(notes, "from before an exec or rename: 1") {
+		t.Errorf("the notes are %q", notes)
+	}
+}
+
+func TestOnlyAPipesMetadataIsFolded(t *testing.T) {
+	f := open(t, testenv.Own(t, "6.12-pipe.data"))
+	var want int64
+	for r := f.Records(perfdata.FileOrder); r.Next(); {
+		if kind := r.Record().Type(); kind == records.TypeAttr || kind == records.TypeFeature {
+			want++
+		}
+	}
+	if _, report := copied(t, f, &edit.Options{Mode: edit.FileMode}); report.Folded != want || want == 0 {
+		t.Errorf("got %v, want %d folded", report, want)
+	}
+}
+
+func TestAChainKeepsTheCompressionAndLeavesNoTemporaryFile(t *testing.T) {
+	f := open(t, testenv.Own(t, "7.3-zstd.data"))
+	temporary := t.TempDir()
+	t.Setenv("TMPDIR", temporary)
+
+	out, _ := copied(t, f, nil, edit.Repair{}, edit.Filter{Every: 2})
+	if !out.Meta().Features.Has(features.IDCompressed) {
+		t.Error("the output is not compressed")
+	}
+	if _, err := edit.Copy(f, edit.Output{Writer: io.Discard}, nil, edit.Repair{}, edit.Filter{Every: -1}, edit.Repair{}); err == nil {
+		t.Error("a bad step in a chain is accepted")
+	}
+	if left, err := os.ReadDir(temporary); err != nil || len(left) > 0 {
+		t.Errorf("left behind: %v, %v", left, err)
 	}
 }

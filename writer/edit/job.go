@@ -27,7 +27,6 @@ type job struct {
 	opts     Options
 	pipe     bool           // the output is a pipe
 	order    perfdata.Order // in which the stages get the records
-	planned  int            // steps before the one that is being planned
 	widened  bool           // samples get an IDENTIFIER that they lacked
 	damageOK bool           // the input's damage is noted instead of returned
 

@@ -74,11 +74,24 @@ func (s *surveyor) record(rec *records.Record, index int64) error {
 		return err
 	}
 
-	if _, isSample := body.(*records.Sample); !isSample {
+	if sample, isSample := body.(*records.Sample); isSample {
+		s.noteStray(sample, index)
+	} else {
 		s.otherRecord(rec, body, index)
 	}
 	s.takeSamples()
 	return nil
+}
+
+// noteStray sees to a sample whose thread is known as part of another process, because records
+// were lost or are out of order. It has that process's maps, which are kept in case it is chosen.
+func (s *surveyor) noteStray(sample *records.Sample, index int64) {
+	if s.replayer.SystemOf(sample.Misc, sample.ID) != replay.Host {
+		return
+	}
+	if pid := s.replayer.Mention(sample.PID, sample.TID).PID; pid != sample.PID {
+		s.needs.tasks.needMaps(pid, index)
+	}
 }
 
 // takeSamples decides on the samples that the records so far have completed.

@@ -5,6 +5,16 @@ import (
 	"fmt"
 )
 
+const (
+	// An attr states its size in the four bytes after its type.
+	attrSizeStart = 4
+	attrSizeEnd   = 8
+	// firstAttrSize is the size of the first version of an attr, for which a size of 0 stands.
+	firstAttrSize = 64
+	// bigEndian is the value of header.BigEndian.
+	bigEndian = 1
+)
+
 // Embedded is header.Attr, whose layout is private to its package. O is its byte order type, in which 1 is big-endian.
 type Embedded[O ~uint8] interface {
 	Decode(b []byte, order O) error
@@ -16,58 +26,80 @@ type Embedded[O ~uint8] interface {
 
 // AttrSize returns how many bytes the attr at the start of b claims to have.
 func AttrSize(b []byte, big bool) uint64 {
-	if len(b) < 8 || Zero(b[4:8]) {
-		return 64
+	if len(b) < attrSizeEnd || Zero(attrSizeField(b)) {
+		return firstAttrSize
 	}
-	return Load(b[4:8], big)
+	return Load(attrSizeField(b), big)
 }
+
+func attrSizeField(attr []byte) []byte { return attr[attrSizeStart:attrSizeEnd] }
 
 // Attr runs an attr inside another layout. It has size bytes when decoding.
 // A size field that says otherwise, such as 0 for 64, is kept as slack.
 func Attr[O ~uint8](c *Codec, v Embedded[O], size uint64) {
 	const name = "attr"
-	start := len(c.buf)
-	var slot []byte
 	var order O
 	if c.big {
-		order = 1
+		order = bigEndian
 	}
+
+	var attr []byte // its bytes in the input or in the output; text has none
 	var err error
 	switch c.mode {
 	case decoding:
-		if slot = c.take(name, size); c.failure == nil {
-			err = v.Decode(slot, order)
+		attr = c.take(name, size)
+		if c.failure == nil {
+			err = v.Decode(attr, order)
 		}
 	case encoding:
+		start := len(c.buf)
 		c.buf, err = v.Append(c.buf, order)
+		attr = c.buf[start:]
 	case parsing:
-		if b := c.member(name); b != nil {
-			err = v.UnmarshalJSON(b)
+		if object := c.member(name); object != nil {
+			err = v.UnmarshalJSON(object)
 		}
 	case printing:
-		c.key(name)
-		if c.style == Plain {
-			c.buf = append(append(append(c.buf, '{'), v.String()...), '}')
-			break
-		}
-		var b []byte
-		b, err = v.MarshalJSON()
-		c.buf = append(c.buf, b...)
+		err = printAttr(c, name, v)
 	}
+
 	if err != nil {
 		c.Fail(c.path(name), err)
 	}
-	if c.failure != nil {
-		return
+	if c.failure == nil {
+		c.attrSizeSlack(attr)
 	}
-	if _, ok := c.stray("attr_size_0", 0, nil, len(slot) > 0 && Zero(slot[4:8])); ok && len(c.buf)-start == 64 {
-		clear(c.buf[start+4 : start+8])
+}
+
+func printAttr[O ~uint8](c *Codec, name string, v Embedded[O]) error {
+	c.key(name)
+	if c.style == Plain {
+		c.buf = append(c.buf, '{')
+		c.buf = append(c.buf, v.String()...)
+		c.buf = append(c.buf, '}')
+		return nil
 	}
-	at, claimed := len(c.buf)-start, []byte(nil)
-	if c.mode == decoding {
-		at, claimed = len(slot), slot[4:8]
+
+	object, err := v.MarshalJSON()
+	c.buf = append(c.buf, object...)
+	return err
+}
+
+// attrSizeSlack runs the two ways in which the size field of attr can differ from its length.
+// When encoding, it writes them into attr.
+func (c *Codec) attrSizeSlack(attr []byte) {
+	var field []byte
+	if c.Binary() {
+		field = attrSizeField(attr)
 	}
-	if data, ok := c.stray("attr_size", at, claimed, AttrSize(slot, c.big) > size); ok {
-		copy(c.buf[start+4:start+8], data)
+
+	_, wasZero := c.slackSite("attr_size_0", 0, nil, Zero(field))
+	if wasZero && len(attr) == firstAttrSize {
+		clear(field)
+	}
+
+	overstated := AttrSize(attr, c.big) > uint64(len(attr))
+	if claimed, ok := c.slackSite("attr_size", len(attr), field, overstated); ok {
+		copy(field, claimed)
 	}
 }

@@ -2,7 +2,6 @@ package wire
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -10,8 +9,8 @@ import (
 // A Bitfield is a 64-bit word of C bit fields, which a big-endian compiler
 // allocates from the most significant bit down.
 type Bitfield struct {
-	word uint64
-	used int
+	word uint64 // as decoded, or as encoded so far
+	used int    // the number of bits that the fields so far take
 }
 
 // Bitfield starts a word. Name its fields with Bit and Bits, then call EndBitfield.
@@ -36,11 +35,12 @@ func Bits[T Unsigned](c *Codec, b *Bitfield, name string, p *T, width int) {
 		shift = 64 - b.used - width
 	}
 	b.used += width
+
 	switch c.mode {
 	case decoding:
-		*p = T(b.word >> shift & (1<<width - 1))
+		*p = T((b.word >> shift) & lowBits(width))
 	case encoding:
-		if uint64(*p)>>width != 0 {
+		if uint64(*p) > lowBits(width) {
 			c.Invalid(name, fmt.Sprintf("%d does not fit in %d bits", uint64(*p), width))
 		}
 		b.word |= uint64(*p) << shift
@@ -53,63 +53,88 @@ func Bits[T Unsigned](c *Codec, b *Bitfield, name string, p *T, width int) {
 	}
 }
 
+// lowBits returns a mask of the lowest n bits.
+func lowBits(n int) uint64 { return 1<<n - 1 }
+
 // Bit is the next bit of b. Text leaves it out if it is clear.
 func (c *Codec) Bit(b *Bitfield, name string, p *bool) {
 	if !c.Binary() {
 		c.Variant(name, p, false)
 		return
 	}
-	var v uint8
+
+	var bit uint8
 	if *p {
-		v = 1
+		bit = 1
 	}
-	Bits(c, b, name, &v, 1)
+	Bits(c, b, name, &bit, 1)
 	if c.mode == decoding {
-		*p = v != 0
+		*p = bit != 0
 	}
 }
 
 // Flags is a bit set of size bytes, written in text as names joined by "|".
 // names is indexed by bit number.
 func Flags[T Unsigned](c *Codec, name string, p *T, size int, names []string) {
-	if c.mode == printing && *p != 0 {
+	switch {
+	case c.mode == printing && *p != 0:
 		c.Note(name, FlagNames(uint64(*p), names))
-		return
-	}
-	if c.mode != parsing {
+	case c.mode == parsing:
+		*p = T(c.parseFlags(name, 8*size, names))
+	default:
 		integer(c, name, p, size, decimal)
-		return
 	}
-	v := c.member(name)
-	if len(v) == 0 || v[0] != '"' {
-		*p = T(c.parseInteger(name, v, 8*size))
-		return
+}
+
+// parseFlags reads a bit set of width bits: a number, or a string of names and numbers.
+func (c *Codec) parseFlags(name string, width int, names []string) uint64 {
+	value := c.member(name)
+	if !startsWith(value, '"') {
+		return c.parseInteger(name, value, width)
 	}
-	*p = 0
-	for word := range strings.FieldsFuncSeq(string(c.parseString(name, v)), func(r rune) bool { return strings.ContainsRune("|, ", r) }) {
-		if bit := slices.IndexFunc(names, func(s string) bool { return strings.EqualFold(s, word) }); bit >= 0 {
-			*p |= 1 << bit
-		} else if n, ok := number(word, 8*size); ok {
-			*p |= T(n)
-		} else {
-			c.reject(name, fmt.Sprintf("unknown flag %q; the flags are %s", word, FlagNames(1<<len(names)-1, names)))
+
+	var flags uint64
+	list := string(c.parseString(name, value))
+	for word := range strings.FieldsFuncSeq(list, separatesFlags) {
+		mask, ok := flagMask(word, width, names)
+		if !ok {
+			known := FlagNames(lowBits(len(names)), names)
+			c.reject(name, fmt.Sprintf("unknown flag %q; the flags are %s", word, known))
+			continue
+		}
+		flags |= mask
+	}
+	return flags
+}
+
+func separatesFlags(r rune) bool { return r == '|' || r == ',' || r == ' ' }
+
+// flagMask returns the bits that a word stands for: one of names in any case, or a number.
+func flagMask(word string, width int, names []string) (uint64, bool) {
+	for bit, name := range names {
+		if strings.EqualFold(name, word) {
+			return 1 << bit, true
 		}
 	}
+	return parseNumber(word, width)
 }
 
 // FlagNames joins the names of the set bits of v with "|". Bits without a name come last, in hex.
 func FlagNames(v uint64, names []string) string {
-	var set []string
+	var parts []string
+	unnamed := v
 	for bit, name := range names {
-		if v>>bit&1 != 0 && name != "" {
-			set = append(set, name)
-			v &^= 1 << bit
+		mask := uint64(1) << bit
+		if v&mask != 0 && name != "" {
+			parts = append(parts, name)
+			unnamed &^= mask
 		}
 	}
-	if v != 0 {
-		set = append(set, "0x"+strconv.FormatUint(v, 16))
+
+	if unnamed != 0 {
+		parts = append(parts, "0x"+strconv.FormatUint(unnamed, 16))
 	}
-	return strings.Join(set, "|")
+	return strings.Join(parts, "|")
 }
 
 // EnumName returns names[v], or v as a number if it has no name.

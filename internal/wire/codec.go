@@ -6,11 +6,8 @@
 package wire
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"math"
-	"math/bits"
 )
 
 // The causes of a Failure. Package header exports them.
@@ -19,6 +16,7 @@ var (
 	ErrTruncated = errors.New("truncated data")
 )
 
+// A mode is the direction in which a Codec runs. The two binary modes come first.
 type mode uint8
 
 const (
@@ -43,7 +41,9 @@ func (f *Failure) Error() string {
 
 func (f *Failure) Unwrap() error { return f.Err }
 
-// A Codec runs a layout in one direction.
+// A Codec runs a layout in one direction. Each field method looks at the mode, and moves one value
+// between the caller's struct and the bytes or text. After a failure the layout still runs to its end,
+// but a decoder has no input left, so the remaining fields are zero and the remaining lists empty.
 type Codec struct {
 	mode    mode
 	big     bool
@@ -54,11 +54,11 @@ type Codec struct {
 	slack *Slack
 	site  int // slack sites passed so far
 
-	style  Style
-	follow bool   // printing: the next value needs a separator
-	sparse bool   // printing: leave out integers that are zero
-	lists  uint32 // printing: a bit per open bracket, set for a list; the innermost is bit 0
-	scopes []node // parsing: the open objects and arrays
+	style          Style
+	needsSeparator bool    // printing: a value came before the next one
+	omitZeros      bool    // printing: leave out integers that are zero
+	openLists      uint32  // printing: a bit per open bracket, set for a list; the innermost is bit 0
+	scopes         []scope // parsing: the open objects and arrays
 }
 
 // Decoder returns a Codec that reads b from offset off.
@@ -108,7 +108,7 @@ func (c *Codec) Err() error {
 // Fail stops the layout at the named field. Later fields decode as zero.
 func (c *Codec) Fail(name string, err error) {
 	if c.failure == nil {
-		c.failure = &Failure{name, err}
+		c.failure = &Failure{Field: name, Err: err}
 	}
 	if c.mode == decoding {
 		c.off = len(c.buf)
@@ -144,17 +144,20 @@ func (c *Codec) Left() []byte {
 // Limit, and returns the previous end. It does nothing unless c is decoding.
 func (c *Codec) Limit(name string, end uint64) uint64 {
 	previous := uint64(len(c.buf))
-	switch {
-	case c.mode != decoding || c.failure != nil:
-	case end < uint64(c.off) || end > uint64(cap(c.buf)):
-		c.Fail(name, ErrTruncated)
-	default:
-		c.buf = c.buf[:end]
+	if c.mode != decoding || c.failure != nil {
+		return previous
 	}
+
+	// The capacity of buf remembers the whole input.
+	if end < uint64(c.off) || end > uint64(cap(c.buf)) {
+		c.Fail(name, ErrTruncated)
+		return previous
+	}
+	c.buf = c.buf[:end]
 	return previous
 }
 
-// take borrows the next n bytes.
+// take borrows the next n bytes. Their capacity is cut, so that a caller's append cannot reach the input.
 func (c *Codec) take(name string, n uint64) []byte {
 	if n > uint64(len(c.buf)-c.off) {
 		c.Fail(name, ErrTruncated)
@@ -163,172 +166,11 @@ func (c *Codec) take(name string, n uint64) []byte {
 	if n == 0 {
 		return nil
 	}
+
 	end := c.off + int(n)
 	b := c.buf[c.off:end:end]
 	c.off = end
 	return b
-}
-
-// Load reads an unsigned integer of 1, 2, 4 or 8 bytes, which is all of b.
-func Load(b []byte, big bool) uint64 {
-	var v uint64
-	switch len(b) {
-	case 8:
-		v = binary.LittleEndian.Uint64(b)
-	case 4:
-		v = uint64(binary.LittleEndian.Uint32(b))
-	case 2:
-		v = uint64(binary.LittleEndian.Uint16(b))
-	case 1:
-		v = uint64(b[0])
-	}
-	if big {
-		v = bits.ReverseBytes64(v) >> (64 - 8*len(b))
-	}
-	return v
-}
-
-// Store is the inverse of Load.
-func Store(b []byte, v uint64, big bool) {
-	if big {
-		v = bits.ReverseBytes64(v << (64 - 8*len(b)))
-	}
-	for i := range b {
-		b[i] = byte(v >> (8 * i))
-	}
-}
-
-func (c *Codec) put(v uint64, size int) {
-	if c.big {
-		v = bits.ReverseBytes64(v << (64 - 8*size))
-	}
-	switch size {
-	case 8:
-		c.buf = binary.LittleEndian.AppendUint64(c.buf, v)
-	case 4:
-		c.buf = binary.LittleEndian.AppendUint32(c.buf, uint32(v))
-	case 2:
-		c.buf = binary.LittleEndian.AppendUint16(c.buf, uint16(v))
-	default:
-		c.buf = append(c.buf, byte(v))
-	}
-}
-
-// A notation is the way an integer is written as text.
-type notation uint8
-
-const (
-	decimal notation = iota
-	signed
-	hexadecimal
-)
-
-// Unsigned is the constraint of integer fields.
-type Unsigned interface {
-	~uint8 | ~uint16 | ~uint32 | ~uint64
-}
-
-// number runs an integer field that has the value v, and returns its new value.
-func (c *Codec) number(name string, v uint64, size int, n notation) uint64 {
-	switch c.mode {
-	case decoding:
-		return Load(c.take(name, uint64(size)), c.big)
-	case encoding:
-		c.put(v, size)
-	case printing:
-		if v != 0 || !c.sparse {
-			c.printInteger(name, v, n)
-		}
-	case parsing:
-		return c.parseInteger(name, c.member(name), 8*size)
-	}
-	return v
-}
-
-func integer[T Unsigned](c *Codec, name string, p *T, size int, n notation) {
-	if v := c.number(name, uint64(*p), size, n); c.Fills() {
-		*p = T(v)
-	}
-}
-
-// The methods below do not call integer: where a generic call is inlined into
-// another package, the compiler assumes that c and p escape.
-
-// U8 is a one-byte field.
-func (c *Codec) U8(name string, p *uint8) {
-	if v := c.number(name, uint64(*p), 1, decimal); c.Fills() {
-		*p = uint8(v)
-	}
-}
-
-// U16 is a two-byte field.
-func (c *Codec) U16(name string, p *uint16) {
-	if v := c.number(name, uint64(*p), 2, decimal); c.Fills() {
-		*p = uint16(v)
-	}
-}
-
-// U32 is a four-byte field.
-func (c *Codec) U32(name string, p *uint32) {
-	if v := c.number(name, uint64(*p), 4, decimal); c.Fills() {
-		*p = uint32(v)
-	}
-}
-
-// U64 is an eight-byte field.
-func (c *Codec) U64(name string, p *uint64) {
-	if v := c.number(name, *p, 8, decimal); c.Fills() {
-		*p = v
-	}
-}
-
-// Hex is an eight-byte address or mask.
-func (c *Codec) Hex(name string, p *uint64) {
-	if v := c.number(name, *p, 8, hexadecimal); c.Fills() {
-		*p = v
-	}
-}
-
-// I32 is a signed four-byte field.
-func (c *Codec) I32(name string, p *int32) {
-	if v := c.number(name, uint64(*p), 4, signed); c.Fills() {
-		*p = int32(v)
-	}
-}
-
-// I64 is a signed eight-byte field.
-func (c *Codec) I64(name string, p *int64) {
-	if v := c.number(name, uint64(*p), 8, signed); c.Fills() {
-		*p = int64(v)
-	}
-}
-
-// F64 is an IEEE 754 double.
-func (c *Codec) F64(name string, p *float64) {
-	switch c.mode {
-	case printing:
-		c.printFloat(name, *p)
-	case parsing:
-		*p = c.parseFloat(name)
-	case decoding:
-		*p = math.Float64frombits(Load(c.take(name, 8), c.big))
-	case encoding:
-		c.put(math.Float64bits(*p), 8)
-	}
-}
-
-// Count is a length of size bytes. Text leaves it out, because a list shows its own.
-func (c *Codec) Count(name string, size, n int) uint64 {
-	switch c.mode {
-	case decoding:
-		return Load(c.take(name, uint64(size)), c.big)
-	case encoding:
-		if size < 8 && uint64(n)>>(8*size) != 0 {
-			c.Invalid(name, fmt.Sprintf("%d does not fit in %d bytes", n, size))
-		}
-		c.put(uint64(n), size)
-	}
-	return uint64(n)
 }
 
 // Optional reports whether a part that later versions added is there: by the
@@ -346,11 +188,16 @@ func (c *Codec) Optional(name string, has bool, size int) bool {
 // Variant is a choice between two forms of a layout that is not a field on the
 // wire. When decoding, found decides it. Text shows it when it is true.
 func (c *Codec) Variant(name string, p *bool, found bool) bool {
-	switch {
-	case c.mode == decoding:
+	switch c.mode {
+	case decoding:
 		*p = found
-	case c.mode == parsing || c.mode == printing && *p:
-		c.boolean(name, p)
+	case parsing:
+		*p = c.parseBool(name)
+	case printing:
+		if *p {
+			c.key(name)
+			c.buf = append(c.buf, "true"...)
+		}
 	}
 	return *p
 }

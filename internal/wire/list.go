@@ -11,21 +11,25 @@ import (
 func List[S ~[]T, T any](c *Codec, name string, p *S, n uint64, size int) S {
 	switch c.mode {
 	case decoding:
-		if left := uint64(len(c.buf) - c.off); n > left || n*uint64(size) > left {
+		// The first test keeps the product in the second from overflowing.
+		left := uint64(len(c.buf) - c.off)
+		if n > left || n*uint64(size) > left {
 			c.Fail(name, fmt.Errorf("%w: %d entries in %d bytes", ErrTruncated, n, left))
 			n = 0
 		}
-		*p = slices.Grow((*p)[:0], int(n))[:n]
+		room := slices.Grow((*p)[:0], int(n))
+		*p = room[:n]
 	case encoding:
 		if uint64(len(*p)) != n {
 			c.Invalid(name, fmt.Sprintf("has %d entries, needs %d", len(*p), n))
 		}
 	case printing:
-		c.nest(name, '[')
+		c.printOpening(name, '[')
 	case parsing:
 		*p = nil
-		if n := c.open(name, c.member(name), '['); n > 0 {
-			*p = make(S, n)
+		length := c.openScope(name, c.member(name), '[')
+		if length > 0 {
+			*p = make(S, length)
 		}
 	}
 	return *p
@@ -49,20 +53,32 @@ func (c *Codec) Fit(size, n int) uint64 {
 // and ends with the input. layout must consume at least one byte.
 func Repeated[S ~[]T, T any](c *Codec, name string, p *S, layout func(*T)) {
 	if c.mode == decoding {
-		for *p = nil; len(c.Left()) > 0; {
-			*p = append(*p, *new(T))
-			layout(&(*p)[len(*p)-1])
-		}
-		if c.failure != nil && len(*p) > 0 {
-			*p = (*p)[:len(*p)-1]
-		}
+		decodeRepeated(c, p, layout)
 		return
 	}
-	for i := range List(c, name, p, uint64(len(*p)), 0) {
+
+	elements := List(c, name, p, uint64(len(*p)), 0)
+	for i := range elements {
 		c.Item(i)
-		layout(&(*p)[i])
+		layout(&elements[i])
 	}
-	c.EndItems(len(*p))
+	c.EndItems(len(elements))
+}
+
+func decodeRepeated[S ~[]T, T any](c *Codec, p *S, layout func(*T)) {
+	*p = nil
+	for len(c.Left()) > 0 {
+		var zero T
+		*p = append(*p, zero)
+		last := len(*p) - 1
+		layout(&(*p)[last])
+
+		// The elements before a broken one are still good.
+		if c.failure != nil {
+			*p = (*p)[:last]
+			return
+		}
+	}
 }
 
 // Item starts element i of a list of objects, and ends the one before it.
@@ -72,6 +88,7 @@ func (c *Codec) Item(i int) {
 	}
 }
 
+// item is apart from Item so that Item is inlined, and costs the binary modes no call.
 func (c *Codec) item(i int) {
 	if i > 0 {
 		c.EndObject()
@@ -94,9 +111,9 @@ func (c *Codec) EndList() { c.end(']') }
 func (c *Codec) Object(name string) {
 	switch c.mode {
 	case printing:
-		c.nest(name, '{')
+		c.printOpening(name, '{')
 	case parsing:
-		c.open(name, c.member(name), '{')
+		c.openScope(name, c.member(name), '{')
 	}
 }
 
@@ -106,10 +123,9 @@ func (c *Codec) EndObject() { c.end('}') }
 func (c *Codec) end(bracket byte) {
 	switch c.mode {
 	case printing:
-		c.buf, c.follow = append(c.buf, bracket), true
-		c.lists >>= 1
+		c.printClosing(bracket)
 	case parsing:
-		c.close()
+		c.closeScope()
 	}
 }
 
@@ -119,16 +135,17 @@ func (c *Codec) U64s(name string, p *[]uint64, n uint64) { c.words(name, p, n, d
 // Hexes is a list of n addresses or masks.
 func (c *Codec) Hexes(name string, p *[]uint64, n uint64) { c.words(name, p, n, hexadecimal) }
 
+// words runs a list of 64-bit words. Little-endian ones are moved all at once.
 func (c *Codec) words(name string, p *[]uint64, n uint64, how notation) {
-	s := List(c, name, p, n, 8)
+	words := List(c, name, p, n, 8)
 	switch {
 	case c.mode == decoding && !c.big:
-		CopyWords(s, c.take(name, 8*uint64(len(s))))
+		CopyWords(words, c.take(name, 8*uint64(len(words))))
 	case c.mode == encoding && !c.big:
-		c.buf = AppendWords(c.buf, s)
+		c.buf = AppendWords(c.buf, words)
 	default:
-		for i := range s {
-			integer(c, name, &s[i], 8, how)
+		for i := range words {
+			integer(c, name, &words[i], 8, how)
 		}
 	}
 	c.EndList()
@@ -152,26 +169,33 @@ func (c *Codec) Strs(name string, p *[]string) {
 
 // A Frame is a part of a layout that starts with its own size.
 type Frame struct {
-	at, width, counted int
-	outer              uint64
+	start    int    // encoding: where the part starts in the output, just after its size
+	width    int    // of the size, in bytes
+	counted  int    // bytes before the part that the size includes
+	outerEnd uint64 // decoding: where the input ends outside the part
 }
 
 // Frame starts such a part. The size has width bytes and also covers counted
 // bytes before the part. While decoding, the input ends where the part does.
 func (c *Codec) Frame(name string, width, counted int) Frame {
+	// The encoder writes a zero, which EndFrame replaces.
 	size := c.Count(name, width, 0)
-	return Frame{len(c.buf), width, counted, c.Limit(name, uint64(c.off)+size-uint64(counted))}
+
+	frame := Frame{start: len(c.buf), width: width, counted: counted}
+	end := uint64(c.off) + size - uint64(counted)
+	frame.outerEnd = c.Limit(name, end)
+	return frame
 }
 
 // EndFrame ends the part. Bytes of it that are left are slack.
 func (c *Codec) EndFrame(f Frame) {
 	c.Pad("unused", 1)
-	c.Limit("size", f.outer)
-	if c.mode == encoding {
-		size := uint64(len(c.buf) - f.at + f.counted)
-		if size>>(8*f.width) != 0 {
-			c.Invalid("size", fmt.Sprintf("%d does not fit in %d bytes", size, f.width))
-		}
-		Store(c.buf[f.at-f.width:f.at], size, c.big)
+	c.Limit("size", f.outerEnd)
+	if c.mode != encoding {
+		return
 	}
+
+	size := uint64(len(c.buf) - f.start + f.counted)
+	c.checkFits("size", size, f.width)
+	Store(c.buf[f.start-f.width:f.start], size, c.big)
 }

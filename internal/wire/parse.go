@@ -15,20 +15,14 @@ import (
 	"github.com/goperfdata/go-perfdata/internal/text"
 )
 
-// A node is an open JSON object or array. A member that the layout never asks
-// for is an error, and one that is missing reads as zero.
-type node struct {
-	name    string
+// A scope is an open JSON object or array. The layout asks it for members, in its own order. A member
+// that the layout never asks for is an error when the scope closes, and one that is missing reads as zero.
+type scope struct {
+	path    string // for messages, such as "data[1]"
 	list    bool
 	members []Member
 	next    int      // list: the element to read
 	asked   []string // object: the keys that the layout knows
-}
-
-// A Member is a key and its value in a JSON object, or an element of an array.
-type Member struct {
-	Key   string
-	Value []byte
 }
 
 // Parser returns a Codec that reads the members of a JSON object. Call EndObject last.
@@ -36,122 +30,102 @@ func Parser(object []byte, slack *Slack) Codec {
 	c := Codec{mode: parsing, slack: slack}
 	object = bytes.TrimSpace(object)
 	if !json.Valid(object) {
-		c.Fail("", fmt.Errorf("not JSON: %w", json.Unmarshal(object, new(json.RawMessage))))
+		// Only Unmarshal says what is wrong.
+		cause := json.Unmarshal(object, new(json.RawMessage))
+		c.Fail("", fmt.Errorf("not JSON: %w", cause))
 		object = nil
 	} else if !utf8.Valid(object) {
 		c.Fail("", errors.New(`not UTF-8; give other bytes as {"hex": "..."}`))
 	}
-	c.open("", object, '{')
+
+	c.openScope("", object, '{')
 	return c
 }
 
-// Members splits a valid JSON object or array.
-func Members(v []byte) []Member {
-	var members []Member
-	var key string
-	depth, start := 0, 1
-	for i := 0; i < len(v); i++ {
-		switch v[i] {
-		case '"':
-			for i++; v[i] != '"'; i++ {
-				if v[i] == '\\' {
-					i++
-				}
-			}
-		case '{', '[':
-			depth++
-		case ':':
-			if depth == 1 {
-				key, start = string(unquote(bytes.TrimSpace(v[start:i]))), i+1
-			}
-		case ',', '}', ']':
-			if value := v[min(start, i):i]; depth == 1 {
-				if value = bytes.TrimSpace(value); len(value) > 0 {
-					members = append(members, Member{key, value})
-				}
-				start = i + 1
-			}
-			if v[i] != ',' {
-				depth--
-			}
-		}
-	}
-	return members
-}
+// startsWith tells the kind of a JSON value by its first byte. A missing value is of no kind.
+func startsWith(value []byte, first byte) bool { return len(value) > 0 && value[0] == first }
 
-// unquote returns the text of a valid JSON string.
-func unquote(v []byte) []byte {
-	var s string
-	if bytes.IndexByte(v, '\\') < 0 || json.Unmarshal(v, &s) != nil {
-		return v[1 : len(v)-1]
-	}
-	return []byte(s)
-}
+// innermost returns the scope that is being read.
+func (c *Codec) innermost() *scope { return &c.scopes[len(c.scopes)-1] }
 
-// open enters the object or array v and returns its length.
-func (c *Codec) open(name string, v []byte, bracket byte) int {
-	n := node{name: c.path(name), list: bracket == '['}
+// openScope enters the object or array v and returns its length. A missing one is empty.
+func (c *Codec) openScope(name string, v []byte, bracket byte) int {
+	s := scope{path: c.path(name), list: bracket == '['}
 	switch {
 	case len(v) == 0:
 	case v[0] == bracket:
-		n.members = Members(v)
-	case n.list:
+		s.members = Members(v)
+	case s.list:
 		c.reject(name, "needs a list in [ ]")
 	default:
 		c.reject(name, "needs an object in { }")
 	}
-	c.scopes = append(c.scopes, n)
-	return len(n.members)
+
+	c.scopes = append(c.scopes, s)
+	return len(s.members)
 }
 
-func (c *Codec) close() {
-	n := &c.scopes[len(c.scopes)-1]
-	for i, m := range n.members {
-		if n.list || c.failure != nil {
-			break
-		}
-		if !slices.Contains(n.asked, m.Key) {
-			c.reject(string(text.Escape(nil, m.Key)), "unknown key; the keys here are "+strings.Join(n.asked, ", "))
-		} else if slices.ContainsFunc(n.members[:i], func(o Member) bool { return o.Key == m.Key }) {
-			c.reject(m.Key, "key given twice")
-		}
+// closeScope leaves the innermost object or array.
+func (c *Codec) closeScope() {
+	if s := c.innermost(); !s.list && c.failure == nil {
+		c.checkKeys(s)
 	}
 	c.scopes = c.scopes[:len(c.scopes)-1]
 }
 
-// path names a member of the innermost node, or its current element.
+// checkKeys rejects the first key of an object that is unknown or repeated.
+func (c *Codec) checkKeys(s *scope) {
+	for i, m := range s.members {
+		if !slices.Contains(s.asked, m.Key) {
+			key := string(text.Escape(nil, m.Key))
+			c.reject(key, "unknown key; the keys here are "+strings.Join(s.asked, ", "))
+			return
+		}
+		if hasKey(s.members[:i], m.Key) {
+			c.reject(m.Key, "key given twice")
+			return
+		}
+	}
+}
+
+// path names a member of the innermost scope, or its current element.
 func (c *Codec) path(name string) string {
 	if len(c.scopes) == 0 {
 		return name
 	}
-	switch n := &c.scopes[len(c.scopes)-1]; {
-	case n.list:
-		return n.name + "[" + strconv.Itoa(n.next-1) + "]"
-	case n.name != "":
-		return n.name + "." + name
+
+	s := c.innermost()
+	switch {
+	case s.list:
+		return s.path + "[" + strconv.Itoa(s.next-1) + "]"
+	case s.path != "":
+		return s.path + "." + name
 	}
 	return name
 }
 
+// reject fails at a member of the innermost scope.
 func (c *Codec) reject(name, cause string) { c.Fail(c.path(name), errors.New(cause)) }
 
 // Has reports whether the object being parsed has the key.
 func (c *Codec) Has(name string) bool {
-	return c.mode == parsing && slices.ContainsFunc(c.scopes[len(c.scopes)-1].members, func(m Member) bool { return m.Key == name })
+	return c.mode == parsing && hasKey(c.innermost().members, name)
 }
 
 // Raw returns the JSON value of a key, or nil, for a parser outside this layout.
 func (c *Codec) Raw(name string) []byte { return c.member(name) }
 
-// member returns the named value, or the next element of a list.
+// member returns the named value, or the next element of a list. A value that is null counts as missing.
 func (c *Codec) member(name string) []byte {
-	n := &c.scopes[len(c.scopes)-1]
-	if n.list {
-		n.next++
-		return n.members[n.next-1].Value
+	s := c.innermost()
+	if s.list {
+		element := s.members[s.next]
+		s.next++
+		return element.Value
 	}
-	n.asked = append(n.asked, name)
-	for _, m := range n.members {
+
+	s.asked = append(s.asked, name)
+	for _, m := range s.members {
 		if m.Key == name && string(m.Value) != "null" {
 			return m.Value
 		}
@@ -159,25 +133,31 @@ func (c *Codec) member(name string) []byte {
 	return nil
 }
 
-// number reads a decimal or 0x integer that fits width bits, signed or not.
-func number(s string, width int) (uint64, bool) {
+// parseNumber reads a decimal or 0x integer that fits width bits, signed or not.
+func parseNumber(s string, width int) (uint64, bool) {
 	if strings.HasPrefix(s, "-") {
 		v, err := strconv.ParseInt(s, 10, width)
-		return uint64(v) & (1<<width - 1), err == nil
+		return uint64(v) & lowBits(width), err == nil
 	}
+
+	const hexPrefix = "0x"
 	base := 10
-	if len(s) > 2 && strings.EqualFold(s[:2], "0x") {
-		s, base = s[2:], 16
+	if len(s) > len(hexPrefix) && strings.EqualFold(s[:len(hexPrefix)], hexPrefix) {
+		s = s[len(hexPrefix):]
+		base = 16
 	}
 	v, err := strconv.ParseUint(s, base, width)
 	return v, err == nil
 }
 
+// parseInteger reads v, which is a JSON number or a string that holds one.
 func (c *Codec) parseInteger(name string, v []byte, width int) uint64 {
 	if len(v) == 0 {
 		return 0
 	}
-	n, ok := number(string(bytes.Trim(v, `"`)), width)
+
+	digits := string(bytes.Trim(v, `"`))
+	n, ok := parseNumber(digits, width)
 	if !ok {
 		c.reject(name, fmt.Sprintf(`%.40s is not an integer of %d bits, in decimal or as "0x..."`, v, width))
 		return 0
@@ -185,11 +165,16 @@ func (c *Codec) parseInteger(name string, v []byte, width int) uint64 {
 	return n
 }
 
+// parseFloat reads a JSON number, or the bits of a value that JSON has no number for.
 func (c *Codec) parseFloat(name string) float64 {
 	v := c.member(name)
-	if len(v) == 0 || bytes.HasPrefix(v, []byte(`"0x`)) {
+	if len(v) == 0 {
+		return 0
+	}
+	if bytes.HasPrefix(v, []byte(`"0x`)) {
 		return math.Float64frombits(c.parseInteger(name, v, 64))
 	}
+
 	f, err := strconv.ParseFloat(string(v), 64)
 	if err != nil {
 		c.reject(name, fmt.Sprintf("%.40s is not a number", v))
@@ -198,13 +183,15 @@ func (c *Codec) parseFloat(name string) float64 {
 }
 
 func (c *Codec) parseBool(name string) bool {
-	switch v := c.member(name); string(v) {
+	v := c.member(name)
+	switch string(v) {
 	case "true", "1":
 		return true
 	case "", "false", "0":
-	default:
-		c.reject(name, fmt.Sprintf("%.40s is neither true nor false", v))
+		return false
 	}
+
+	c.reject(name, fmt.Sprintf("%.40s is neither true nor false", v))
 	return false
 }
 
@@ -220,7 +207,8 @@ func (c *Codec) parseString(name string, v []byte) []byte {
 }
 
 func (c *Codec) parseBytes(name string) []byte {
-	b, err := hex.AppendDecode(nil, c.parseString(name, c.member(name)))
+	digits := c.parseString(name, c.member(name))
+	b, err := hex.AppendDecode(nil, digits)
 	if err != nil {
 		c.reject(name, "needs pairs of hex digits")
 	}

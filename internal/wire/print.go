@@ -32,7 +32,7 @@ func Printer(dst []byte, style Style, slack *Slack) Codec {
 func (c *Codec) Annotating() bool { return c.mode == printing && c.style != Lossless }
 
 // OmitZeros leaves the integer fields that follow out of printed text if they are zero.
-func (c *Codec) OmitZeros() { c.sparse = true }
+func (c *Codec) OmitZeros() { c.omitZeros = true }
 
 // Note prints a derived value. Call it only if c is Annotating.
 func (c *Codec) Note(name, value string) {
@@ -42,33 +42,52 @@ func (c *Codec) Note(name, value string) {
 
 // key starts a value. Inside a list, that is at most a separator.
 func (c *Codec) key(name string) {
-	if c.follow {
+	if c.needsSeparator {
+		separator := byte(',')
 		if c.style == Plain {
-			c.buf = append(c.buf, ' ')
-		} else {
-			c.buf = append(c.buf, ',')
+			separator = ' '
 		}
+		c.buf = append(c.buf, separator)
 	}
-	c.follow = true
-	switch {
-	case c.lists&1 != 0:
-	case c.style == Plain:
-		c.buf = append(append(c.buf, name...), '=')
-	default:
-		c.buf = append(append(append(c.buf, '"'), name...), `":`...)
+	c.needsSeparator = true
+
+	inList := c.openLists&1 != 0
+	if inList {
+		return
 	}
+
+	buf := c.buf
+	if c.style == Plain {
+		buf = append(buf, name...)
+		buf = append(buf, '=')
+	} else {
+		buf = append(buf, '"')
+		buf = append(buf, name...)
+		buf = append(buf, `":`...)
+	}
+	c.buf = buf
 }
 
-// nest opens a list or an object.
-func (c *Codec) nest(name string, bracket byte) {
+// printOpening opens a list or an object.
+func (c *Codec) printOpening(name string, bracket byte) {
 	c.key(name)
-	c.buf, c.follow = append(c.buf, bracket), false
-	c.lists <<= 1
+	c.buf = append(c.buf, bracket)
+	c.needsSeparator = false
+
+	c.openLists <<= 1
 	if bracket == '[' {
-		c.lists |= 1
+		c.openLists |= 1
 	}
 }
 
+// printClosing closes the innermost list or object.
+func (c *Codec) printClosing(bracket byte) {
+	c.buf = append(c.buf, bracket)
+	c.needsSeparator = true
+	c.openLists >>= 1
+}
+
+// quote starts or ends hex digits, which JSON needs in a string.
 func (c *Codec) quote() {
 	if c.style != Plain {
 		c.buf = append(c.buf, '"')
@@ -84,7 +103,8 @@ func (c *Codec) printInteger(name string, v uint64, how notation) {
 		c.buf = strconv.AppendInt(c.buf, int64(v), 10)
 	case hexadecimal:
 		c.quote()
-		c.buf = strconv.AppendUint(append(c.buf, "0x"...), v, 16)
+		c.buf = append(c.buf, "0x"...)
+		c.buf = strconv.AppendUint(c.buf, v, 16)
 		c.quote()
 	}
 }
@@ -102,19 +122,12 @@ func (c *Codec) printFloat(name string, v float64) {
 func (c *Codec) printBytes(name string, b []byte) {
 	c.key(name)
 	if c.style == Plain && len(b) > plainBlob {
-		c.buf = fmt.Appendf(hex.AppendEncode(c.buf, b[:plainBlob]), "...(%d bytes)", len(b))
+		c.buf = hex.AppendEncode(c.buf, b[:plainBlob])
+		c.buf = fmt.Appendf(c.buf, "...(%d bytes)", len(b))
 		return
 	}
+
 	c.quote()
 	c.buf = hex.AppendEncode(c.buf, b)
 	c.quote()
-}
-
-func (c *Codec) boolean(name string, p *bool) {
-	if c.mode == parsing {
-		*p = c.parseBool(name)
-		return
-	}
-	c.key(name)
-	c.buf = strconv.AppendBool(c.buf, *p)
 }

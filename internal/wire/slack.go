@@ -9,23 +9,37 @@ import (
 // from the canonical form: stale text after a NUL, non-zero reserved fields,
 // unusual padding. Decoding or parsing collects them; encoding or printing the
 // same layout puts them back.
+//
+// Each place in a layout that can have slack is a site. A Codec numbers the sites as it passes them,
+// in every mode alike, so a second run of the layout finds each entry again by its number and name.
 type Slack struct {
-	runs []run
-	next int
+	entries []slackEntry // in the order of their sites
+	next    int          // the first entry whose site has not been passed
 }
 
-// A run is the slack of one site. It applies only while what comes before it
+// A slackEntry is the slack of one site. It applies only while what comes before it
 // has the length at, so that an edited string does not get the old padding.
-type run struct {
+type slackEntry struct {
 	site int
 	name string
 	at   int
 	data []byte
 }
 
-// Reset empties s for another value.
-func (s *Slack) Reset() { s.runs, s.next = s.runs[:0], 0 }
+const (
+	// maxPartialSize bounds the zeros that Partial writes for a size that text gives.
+	maxPartialSize = 1 << 16
+	// offsetBits is the width of an offset that fits an int on any machine.
+	offsetBits = 31
+)
 
+// Reset empties s for another value.
+func (s *Slack) Reset() {
+	s.entries = s.entries[:0]
+	s.next = 0
+}
+
+// rewind prepares s, which may be nil, for putting its entries back.
 func (s *Slack) rewind() {
 	if s != nil {
 		s.next = 0
@@ -34,33 +48,38 @@ func (s *Slack) rewind() {
 
 // keep records the slack of the current site.
 func (c *Codec) keep(name string, at int, data []byte) {
-	if c.slack != nil && c.failure == nil {
-		c.slack.runs = append(c.slack.runs, run{c.site, name, at, data})
+	if c.slack == nil || c.failure != nil {
+		return
 	}
+	entry := slackEntry{site: c.site, name: name, at: at, data: data}
+	c.slack.entries = append(c.slack.entries, entry)
 }
 
 // kept returns the slack of the current site.
-func (c *Codec) kept(name string) (run, bool) {
+func (c *Codec) kept(name string) (slackEntry, bool) {
 	s := c.slack
 	if s == nil {
-		return run{}, false
+		return slackEntry{}, false
 	}
-	for s.next < len(s.runs) && s.runs[s.next].site < c.site {
+
+	for s.next < len(s.entries) && s.entries[s.next].site < c.site {
 		s.next++
 	}
-	if s.next < len(s.runs) && s.runs[s.next].site == c.site && s.runs[s.next].name == name {
-		return s.runs[s.next], true
+	if s.next < len(s.entries) {
+		if entry := &s.entries[s.next]; entry.site == c.site && entry.name == name {
+			return *entry, true
+		}
 	}
-	return run{}, false
+	return slackEntry{}, false
 }
 
 // Zero reports whether b holds only zero bytes.
 func Zero(b []byte) bool { return bytes.Count(b, []byte{0}) == len(b) }
 
-// stray runs a slack site. When decoding, found is what the input has there
+// slackSite runs a site. When decoding, found is what the input has there
 // and odd says that it is not canonical. When encoding, it returns what to
 // write instead of the canonical bytes, if anything.
-func (c *Codec) stray(name string, at int, found []byte, odd bool) ([]byte, bool) {
+func (c *Codec) slackSite(name string, at int, found []byte, odd bool) ([]byte, bool) {
 	c.site++
 	switch c.mode {
 	case decoding:
@@ -68,12 +87,12 @@ func (c *Codec) stray(name string, at int, found []byte, odd bool) ([]byte, bool
 			c.keep(name, at, found)
 		}
 	case encoding:
-		r, ok := c.kept(name)
-		return r.data, ok && r.at == at
+		entry, ok := c.kept(name)
+		return entry.data, ok && entry.at == at
 	case printing:
-		if r, ok := c.kept(name); ok {
+		if entry, ok := c.kept(name); ok {
 			c.Object(name)
-			c.printSlack(r)
+			c.printSlack(entry)
 			c.EndObject()
 		}
 	case parsing:
@@ -86,15 +105,23 @@ func (c *Codec) stray(name string, at int, found []byte, odd bool) ([]byte, bool
 	return nil, false
 }
 
-func (c *Codec) printSlack(r run) {
-	if r.at != 0 {
-		c.printInteger("at", uint64(r.at), decimal)
+// takeIfDecoding is take, but returns nil in the modes that have no input bytes.
+func (c *Codec) takeIfDecoding(name string, n int) []byte {
+	if c.mode != decoding {
+		return nil
 	}
-	c.printBytes("slack", r.data)
+	return c.take(name, uint64(n))
+}
+
+func (c *Codec) printSlack(entry slackEntry) {
+	if entry.at != 0 {
+		c.printInteger("at", uint64(entry.at), decimal)
+	}
+	c.printBytes("slack", entry.data)
 }
 
 func (c *Codec) parseSlack(name string) {
-	at := c.parseInteger("at", c.member("at"), 31)
+	at := c.parseInteger("at", c.member("at"), offsetBits)
 	if c.Has("slack") {
 		c.keep(name, int(at), c.parseBytes("slack"))
 	}
@@ -102,11 +129,9 @@ func (c *Codec) parseSlack(name string) {
 
 // Reserved is n bytes that should be zero.
 func (c *Codec) Reserved(name string, n int) {
-	var found []byte
-	if c.mode == decoding {
-		found = c.take(name, uint64(n))
-	}
-	data, ok := c.stray(name, 0, found, c.slack != nil && !Zero(found))
+	found := c.takeIfDecoding(name, n)
+	odd := c.slack != nil && !Zero(found)
+	data, ok := c.slackSite(name, 0, found, odd)
 	if c.mode == encoding {
 		c.fill(data, ok && len(data) == n, n)
 	}
@@ -123,13 +148,16 @@ func (c *Codec) fill(data []byte, ok bool, n int) {
 
 // Echo is a field of size bytes that should hold v: a constant, or a repeat of another field.
 func (c *Codec) Echo(name string, size int, v uint64) {
-	var found []byte
-	if c.mode == decoding {
-		found = c.take(name, uint64(size))
+	found := c.takeIfDecoding(name, size)
+	odd := Load(found, c.big) != v
+	data, ok := c.slackSite(name, 0, found, odd)
+	if c.mode != encoding {
+		return
 	}
-	if data, ok := c.stray(name, 0, found, Load(found, c.big) != v); ok && len(data) == size {
+
+	if ok && len(data) == size {
 		c.buf = append(c.buf, data...)
-	} else if c.mode == encoding {
+	} else {
 		c.put(v, size)
 	}
 }
@@ -137,23 +165,23 @@ func (c *Codec) Echo(name string, size int, v uint64) {
 // Stride is a field of size bytes that gives the room of each entry in a list,
 // and returns it. Entries take need bytes; a larger stride is slack.
 func (c *Codec) Stride(name string, size int, need uint64) uint64 {
-	var found []byte
-	if c.mode == decoding {
-		found = c.take(name, uint64(size))
-	}
-	data, ok := c.stray(name, 0, found, Load(found, c.big) > need)
+	found := c.takeIfDecoding(name, size)
+	stated := Load(found, c.big)
+	data, ok := c.slackSite(name, 0, found, stated > need)
 	if c.mode != encoding {
-		return Load(found, c.big)
+		return stated
 	}
+
+	stride := need
 	if ok && len(data) == size {
-		need = max(need, Load(data, c.big))
+		stride = max(need, Load(data, c.big))
 	}
-	c.put(need, size)
-	return need
+	c.put(stride, size)
+	return stride
 }
 
 // Pad takes the rest of the input as slack. Its canonical form is zeros up to a multiple of align.
-func (c *Codec) Pad(name string, align int) { c.PadTo(name, (c.Offset()+align-1)&-align) }
+func (c *Codec) Pad(name string, align int) { c.padTo(name, AlignUp(c.Offset(), align), false) }
 
 // PadTo is Pad with zeros up to offset end.
 func (c *Codec) PadTo(name string, end int) { c.padTo(name, end, false) }
@@ -167,7 +195,7 @@ func (c *Codec) padTo(name string, end int, alwaysKeep bool) {
 	found := c.take(name, uint64(len(c.Left())))
 
 	keep := c.slack != nil && (alwaysKeep || !isPadding(found, size))
-	data, ok := c.stray(name, at, found, keep)
+	data, ok := c.slackSite(name, at, found, keep)
 	if c.mode == encoding {
 		c.fill(data, ok, size)
 	}
@@ -182,7 +210,8 @@ func AlignUp(n, align int) int { return (n + align - 1) &^ (align - 1) }
 // Unused is the site of bytes outside the cursor's reach that should be zero,
 // such as the misc of a user record. When encoding it stores them in field.
 func (c *Codec) Unused(name string, field []byte) {
-	if data, ok := c.stray(name, 0, field, c.slack != nil && !Zero(field)); ok {
+	odd := c.slack != nil && !Zero(field)
+	if data, ok := c.slackSite(name, 0, field, odd); ok {
 		copy(field, data)
 	}
 }
@@ -190,26 +219,32 @@ func (c *Codec) Unused(name string, field []byte) {
 // PaddedBytes is a blob after a length of size bytes that counts its padding.
 // The encoder adds zeros until skew plus the length is a multiple of 8.
 func (c *Codec) PaddedBytes(name string, p *[]byte, size, skew int) {
-	if c.mode != encoding {
-		c.Bytes(name, p, c.Count(name, size, len(*p)))
-	}
-	pad := c.Padding(len(*p), skew)
 	if c.mode == encoding {
-		c.Count(name, size, len(*p)+pad)
+		padding := c.Padding(len(*p), skew)
+		c.Count(name, size, len(*p)+padding)
 		c.buf = append(c.buf, *p...)
-		c.fill(nil, false, pad)
+		c.Zeros(padding)
+		return
 	}
+
+	length := c.Count(name, size, len(*p))
+	c.Bytes(name, p, length)
+	c.Padding(len(*p), skew) // for its slack site
 }
 
 // Padding returns how many zeros the encoder adds to a blob of n bytes so that
 // skew+n is a multiple of 8. A blob that was read without them stays so.
 func (c *Codec) Padding(n, skew int) int {
-	pad := -(skew + n) & 7
-	if _, ok := c.stray("unpadded", n, nil, pad != 0); ok || c.mode != encoding {
+	padding := paddingFor(skew+n, 8)
+	_, staysUnpadded := c.slackSite("unpadded", n, nil, padding != 0)
+	if staysUnpadded || c.mode != encoding {
 		return 0
 	}
-	return pad
+	return padding
 }
+
+// paddingFor returns how many bytes n lacks to a multiple of align, which is a power of two.
+func paddingFor(n, align int) int { return -n & (align - 1) }
 
 // Zeros appends n zero bytes when encoding.
 func (c *Codec) Zeros(n int) {
@@ -220,26 +255,30 @@ func (c *Codec) Zeros(n int) {
 
 // Partial is a field of size bytes of which only the first used count.
 func (c *Codec) Partial(name string, p *[]byte, used, size uint64) {
+	// Text has no field for the length, so the blob must be read to learn it.
 	if c.mode == parsing {
-		c.Bytes(name, p, 0)
+		*p = c.parseBytes(name)
 		used = uint64(len(*p))
 	}
-	if used > size || size > 1<<16 {
+	if used > size || size > maxPartialSize {
 		c.Invalid(name, fmt.Sprintf("%d bytes in a field of %d", used, size))
 		return
 	}
+
 	if c.mode != parsing {
 		c.Bytes(name, p, used)
 	}
 	c.Reserved("stale", int(size-used))
 }
 
-// Omitted reports whether to skip a field that a producer wrongly leaves out.
-// When decoding, missing decides that. It stays out while at is the same.
+// Omitted reports whether to skip a field that a producer wrongly leaves out. When decoding, missing
+// decides that. The encoder leaves it out again as long as at, a measure of what has been set, is 0.
 func (c *Codec) Omitted(name string, missing bool, at int) bool {
 	if c.mode == decoding {
-		at = 0
+		c.slackSite(name, 0, nil, missing)
+		return missing
 	}
-	_, ok := c.stray(name, at, nil, missing)
-	return ok || c.mode == decoding && missing
+
+	_, wasMissing := c.slackSite(name, at, nil, false)
+	return wasMissing
 }

@@ -11,6 +11,14 @@ import (
 // Text is the constraint of string fields. Records borrow, features copy.
 type Text interface{ ~string | ~[]byte }
 
+const (
+	// buildIDRoom is the size of the field of a build id, and of one whose length is not stated.
+	buildIDRoom = 20
+	// perf pads a length-prefixed string to strAlign bytes. The length has strPrefixSize bytes.
+	strAlign      = 64
+	strPrefixSize = 4
+)
+
 // Bytes is a blob of n bytes, borrowed from the input.
 func (c *Codec) Bytes(name string, p *[]byte, n uint64) {
 	switch c.mode {
@@ -42,17 +50,18 @@ func (c *Codec) Rest(name string, p *[]byte) {
 func (c *Codec) Array(name string, b []byte) {
 	switch c.mode {
 	case decoding:
-		clear(b[copy(b, c.take(name, uint64(len(b)))):])
-	case parsing:
-		v := c.parseBytes(name)
-		if len(v) > len(b) {
-			c.Invalid(name, fmt.Sprintf("has %d bytes, at most %d fit", len(v), len(b)))
-		}
-		copy(b, v)
+		copied := copy(b, c.take(name, uint64(len(b))))
+		clear(b[copied:])
 	case encoding:
 		c.buf = append(c.buf, b...)
 	case printing:
 		c.printBytes(name, b)
+	case parsing:
+		given := c.parseBytes(name)
+		if len(given) > len(b) {
+			c.Invalid(name, fmt.Sprintf("has %d bytes, at most %d fit", len(given), len(b)))
+		}
+		copy(b, given)
 	}
 }
 
@@ -61,28 +70,38 @@ func (c *Codec) BuildID(p *[]byte, n uint64) {
 	if !c.Fills() {
 		n = uint64(len(*p))
 	}
-	c.Partial("build_id", p, n, 20)
+	c.Partial("build_id", p, n, buildIDRoom)
 }
 
 // CString is NUL-terminated text that takes the rest of the input. Canonical
 // padding makes skew plus the size of the field a multiple of align.
 func CString[T Text](c *Codec, name string, p *T, align, skew int) {
-	textField(c, name, p, uint64(len(c.Left())), 0, func(n int) int { return 1 + -(skew+n+1)&(align-1) })
+	zerosAfter := func(length int) int { return 1 + paddingFor(skew+length+1, align) }
+	textField(c, name, p, uint64(len(c.Left())), 0, zerosAfter)
 }
 
 // Terminated is text up to and including a NUL.
 func Terminated[T Text](c *Codec, name string, p *T) {
-	size := bytes.IndexByte(c.Left(), 0) + 1
-	if size == 0 {
-		size = len(c.Left()) + 1
+	// Without a NUL the size is one more than the input has, so decoding fails as truncated.
+	size := textLength(c.Left()) + 1
+	zerosAfter := func(int) int { return 1 }
+	textField(c, name, p, uint64(size), 0, zerosAfter)
+}
+
+// textLength returns the number of bytes before the first NUL, or all of them.
+func textLength(b []byte) int {
+	if n := bytes.IndexByte(b, 0); n >= 0 {
+		return n
 	}
-	textField(c, name, p, uint64(size), 0, func(int) int { return 1 })
+	return len(b)
 }
 
 // Chars is text in an array of size bytes.
 func Chars[T Text](c *Codec, name string, p *T, size int) {
 	start := c.Offset()
-	textField(c, name, p, uint64(size), 0, func(n int) int { return max(size-n, 0) })
+	zerosAfter := func(length int) int { return max(size-length, 0) }
+	textField(c, name, p, uint64(size), 0, zerosAfter)
+
 	if c.mode == encoding && c.Offset()-start != size {
 		c.Invalid(name, fmt.Sprintf("does not fit in %d bytes", size))
 	}
@@ -92,42 +111,30 @@ func Chars[T Text](c *Codec, name string, p *T, size int) {
 func (c *Codec) Str(name string, p *string) {
 	var size uint64
 	if c.mode == decoding {
-		size = c.Count(name, 4, 0)
+		size = c.Count(name, strPrefixSize, 0)
 	}
-	textField(c, name, p, size, 4, func(n int) int { return 1 + -(n+1)&63 })
+
+	zerosAfter := func(length int) int { return 1 + paddingFor(length+1, strAlign) }
+	textField(c, name, p, size, strPrefixSize, zerosAfter)
 }
 
-// textField runs a string field that has size bytes in the input. The encoder writes
-// a length of prefix bytes first, and pad(len) zeros after the text.
-func textField[T Text](c *Codec, name string, p *T, size uint64, prefix int, pad func(int) int) {
+// textField runs a string field that has size bytes in the input. The encoder writes a length of
+// prefix bytes first. zerosAfter gives the canonical number of zeros after text of some length, its NUL
+// included. Whatever else follows the text in its field is slack.
+func textField[T Text](c *Codec, name string, p *T, size uint64, prefix int, zerosAfter func(length int) int) {
 	c.site++
 	switch c.mode {
 	case decoding:
 		field := c.take(name, size)
-		n := bytes.IndexByte(field, 0)
-		if n < 0 {
-			n = len(field)
-		}
-		*p = T(field[:n:n])
-		if rest := field[n:]; c.slack != nil && (len(rest) != pad(n) || !Zero(rest)) {
-			c.keep(name, n, rest)
+		length := textLength(field)
+		*p = T(field[:length:length])
+
+		rest := field[length:]
+		if c.slack != nil && !isPadding(rest, zerosAfter(length)) {
+			c.keep(name, length, rest)
 		}
 	case encoding:
-		n := len(*p)
-		r, ok := c.kept(name)
-		ok = ok && r.at == n && (len(r.data) == 0 || r.data[0] == 0)
-		padding := pad(n)
-		if ok {
-			padding = len(r.data)
-		}
-		if prefix > 0 {
-			c.Count(name, prefix, n+padding)
-		}
-		c.buf = append(c.buf, *p...)
-		if bytes.IndexByte(c.buf[len(c.buf)-n:], 0) >= 0 {
-			c.Invalid(name, "holds a NUL byte")
-		}
-		c.fill(r.data, ok, padding)
+		encodeText(c, name, *p, prefix, zerosAfter(len(*p)))
 	case printing:
 		c.printText(name, []byte(*p))
 	case parsing:
@@ -135,34 +142,60 @@ func textField[T Text](c *Codec, name string, p *T, size uint64, prefix int, pad
 	}
 }
 
+// encodeText appends s, and then its slack or else padding zeros.
+func encodeText[T Text](c *Codec, name string, s T, prefix, padding int) {
+	// Slack that does not start with a NUL would become part of the text.
+	slack, found := c.kept(name)
+	endsText := len(slack.data) == 0 || slack.data[0] == 0
+	useSlack := found && slack.at == len(s) && endsText
+	if useSlack {
+		padding = len(slack.data)
+	}
+
+	if prefix > 0 {
+		c.Count(name, prefix, len(s)+padding)
+	}
+
+	start := len(c.buf)
+	c.buf = append(c.buf, s...)
+	if bytes.IndexByte(c.buf[start:], 0) >= 0 {
+		c.Invalid(name, "holds a NUL byte")
+	}
+	c.fill(slack.data, useSlack, padding)
+}
+
 // printText writes a plain string unless that would lose slack or bytes that are not UTF-8.
 func (c *Codec) printText(name string, s []byte) {
-	r, odd := c.kept(name)
-	valid := utf8.Valid(s)
-	if c.style != Lossless || valid && !odd {
+	slack, hasSlack := c.kept(name)
+	isUTF8 := utf8.Valid(s)
+	losesBytes := hasSlack || !isUTF8
+	if c.style != Lossless || !losesBytes {
 		c.key(name)
 		c.buf = text.Quote(c.buf, s)
 		return
 	}
+
 	c.Object(name)
-	if valid {
+	if isUTF8 {
 		c.key("text")
 		c.buf = text.Quote(c.buf, s)
 	} else {
 		c.printBytes("hex", s)
 	}
-	if odd {
-		c.printSlack(r)
+	if hasSlack {
+		c.printSlack(slack)
 	}
 	c.EndObject()
 }
 
+// parseText reads either form that printText writes.
 func (c *Codec) parseText(name string) []byte {
 	v := c.member(name)
-	if len(v) == 0 || v[0] != '{' {
+	if !startsWith(v, '{') {
 		return c.parseString(name, v)
 	}
-	c.open(name, v, '{')
+
+	c.openScope(name, v, '{')
 	var s []byte
 	if c.Has("hex") {
 		s = c.parseBytes("hex")
@@ -187,16 +220,19 @@ func (c *Codec) Label(name string, p *string) {
 // SizedBuildID is the 24-byte form of a build id, whose length byte counts only
 // if the header says sized. It reports whether the header has to say so.
 func (c *Codec) SizedBuildID(p *[]byte, sized bool) bool {
-	n := uint64(20)
-	if left := c.Left(); sized && len(left) > 20 {
-		n = uint64(left[20])
+	// The length byte follows the id, so the decoder looks ahead.
+	length := uint64(buildIDRoom)
+	if left := c.Left(); sized && len(left) > buildIDRoom {
+		length = uint64(left[buildIDRoom])
 	}
-	c.BuildID(p, n)
-	if sized = sized || len(*p) != 20; sized {
+	c.BuildID(p, length)
+
+	needsLength := sized || len(*p) != buildIDRoom
+	if needsLength {
 		c.Count("build_id_size", 1, len(*p))
 	} else {
 		c.Reserved("build_id_size", 1)
 	}
 	c.Reserved("reserved", 3)
-	return sized
+	return needsLength
 }

@@ -25,5 +25,6 @@ func AppendWords(dst []byte, src []uint64) []byte { return append(dst, wordBytes
 // Word returns the little-endian word at an offset of b. The caller has
 // checked once, for all its offsets, that b holds eight bytes there.
 func Word(b []byte, at int) uint64 {
-	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(b)), at))[:])
+	word := (*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(b)), at))
+	return binary.LittleEndian.Uint64(word[:])
 }

@@ -3,16 +3,23 @@ package header
 import (
 	"fmt"
 	"math/bits"
-	"slices"
 
 	"github.com/goperfdata/go-perfdata/internal/wire"
 )
 
 const (
-	minAttrSize   = 64
-	knownAttrSize = 176
+	minAttrSize   = 64  // the first version
+	knownAttrSize = 176 // up to the last field that Attr has
 	maxAttrSize   = 1 << 16
-	preciseShift  = 15
+	// attrSizeOffset is where an attr states its size, after its type.
+	attrSizeOffset = 4
+)
+
+// precise_ip is the one field among the flags that has more than one bit.
+const (
+	preciseShift = 15
+	preciseWidth = 2
+	maxPreciseIP = 1<<preciseWidth - 1
 )
 
 // attrSizes are the sizes that kernels have defined.
@@ -67,6 +74,8 @@ type Attr struct {
 func (a *Attr) layout(c *wire.Codec) {
 	c.U32("type", (*uint32)(&a.Type))
 	c.U32("size", &a.Size)
+
+	// Text always has the type and the size, and other fields only if they are set.
 	c.OmitZeros()
 	c.Hex("config", &a.Config)
 	c.U64("sample_period", &a.SamplePeriod)
@@ -76,6 +85,8 @@ func (a *Attr) layout(c *wire.Codec) {
 	c.U32("wakeup_events", &a.WakeupEvents)
 	c.U32("bp_type", &a.BPType)
 	c.Hex("config1", &a.Config1)
+
+	// Kernels have added the fields from here on one after another.
 	c.Hex("config2", &a.Config2)
 	wire.Flags(c, "branch_sample_type", &a.BranchSampleType, 8, branchSampleNames)
 	c.Hex("sample_regs_user", &a.SampleRegsUser)
@@ -90,6 +101,7 @@ func (a *Attr) layout(c *wire.Codec) {
 	c.Hex("sig_data", &a.SigData)
 	c.Hex("config3", &a.Config3)
 	c.Hex("config4", &a.Config4)
+
 	c.U16("sample_simd_regs_enabled", &a.SampleSIMDRegsEnabled)
 	c.U16("sample_simd_pred_reg_qwords", &a.SampleSIMDPredRegQwords)
 	c.U16("sample_simd_vec_reg_qwords", &a.SampleSIMDVecRegQwords)
@@ -98,42 +110,54 @@ func (a *Attr) layout(c *wire.Codec) {
 	c.U32("sample_simd_pred_reg_user", &a.SampleSIMDPredRegUser)
 	c.Hex("sample_simd_vec_reg_intr", &a.SampleSIMDVecRegIntr)
 	c.Hex("sample_simd_vec_reg_user", &a.SampleSIMDVecRegUser)
+
 	tail := []byte(a.Tail)
 	c.Rest("tail", &tail)
 	a.Tail = string(trimZeros(tail))
 }
 
-// layoutFlags mirrors the C bit field for big-endian, in which precise_ip keeps the order of its two bits.
+// layoutFlags runs the C bit field that holds the flags and precise_ip. A big-endian compiler allocates
+// its fields from the top, so the word is mirrored, except that precise_ip keeps the order of its two bits.
 func (a *Attr) layoutFlags(c *wire.Codec) {
 	if !c.Binary() {
 		wire.Flags(c, "flags", &a.Flags, 8, flagNames)
 		c.U8("precise_ip", &a.PreciseIP)
 		return
 	}
-	if a.PreciseIP > 3 {
+	if a.PreciseIP > maxPreciseIP {
 		c.Invalid("precise_ip", "is above 3")
 	}
-	flags, shift := uint64(a.Flags), preciseShift
+
+	// Pack the word, for the encoder.
+	word := uint64(a.Flags)
+	shift := preciseShift
 	if c.Big() {
-		flags, shift = bits.Reverse64(flags), 64-preciseShift-2
+		word = bits.Reverse64(word)
+		shift = 64 - preciseShift - preciseWidth
 	}
-	word := flags | uint64(a.PreciseIP)<<shift
+	word |= uint64(a.PreciseIP) << shift
+
 	c.U64("flags", &word)
-	a.PreciseIP, word = uint8(word>>shift&3), word&^(3<<shift)
+
+	// Unpack it, for the decoder.
+	a.PreciseIP = uint8((word >> shift) & maxPreciseIP)
+	word &^= maxPreciseIP << shift
 	if c.Big() {
 		word = bits.Reverse64(word)
 	}
 	a.Flags = Flags(word)
 }
 
+// layoutAuxAction runs a C bit field of single bits, which is mirrored in big-endian.
 func (a *Attr) layoutAuxAction(c *wire.Codec) {
-	if c.Big() {
-		a.AuxAction = bits.Reverse32(a.AuxAction)
+	if !c.Big() {
+		c.U32("aux_action", &a.AuxAction)
+		return
 	}
-	c.U32("aux_action", &a.AuxAction)
-	if c.Big() {
-		a.AuxAction = bits.Reverse32(a.AuxAction)
-	}
+
+	mirrored := bits.Reverse32(a.AuxAction)
+	c.U32("aux_action", &mirrored)
+	a.AuxAction = bits.Reverse32(mirrored)
 }
 
 func trimZeros(b []byte) []byte {
@@ -150,17 +174,23 @@ func (a *Attr) Decode(b []byte, order ByteOrder) error {
 	if len(b) < minAttrSize {
 		return fmt.Errorf("%w: an attr of %d bytes", ErrTruncated, len(b))
 	}
-	size := order.Uint32(b[4:])
+
+	size := order.Uint32(b[attrSizeOffset:])
 	if size == 0 {
 		size = minAttrSize
 	}
-	size = uint32(min(uint64(size), uint64(len(b))))
+	if uint64(size) > uint64(len(b)) {
+		size = uint32(len(b))
+	}
 	if size < minAttrSize || size > maxAttrSize {
 		return fmt.Errorf("%w: attr.size is %d", ErrCorrupt, size)
 	}
-	whole := make([]byte, max(size, knownAttrSize))
-	copy(whole, b[:size])
-	c := wire.Decoder(whole, 0, order == BigEndian, nil)
+
+	// The fields that an older attr lacks read as zero.
+	extended := make([]byte, max(size, knownAttrSize))
+	copy(extended, b[:size])
+
+	c := wire.Decoder(extended, 0, order == BigEndian, nil)
 	a.layout(&c)
 	a.Size = size
 	return c.Err()
@@ -170,11 +200,14 @@ func (a *Attr) Decode(b []byte, order ByteOrder) error {
 func (a Attr) MinSize() uint32 {
 	c := wire.Encoder(nil, false, nil)
 	a.layout(&c)
-	used := uint32(len(trimZeros(c.Output())))
-	if i, _ := slices.BinarySearch(attrSizes[:], used); i < len(attrSizes) {
-		return attrSizes[i]
+	used := len(trimZeros(c.Output()))
+
+	for _, size := range attrSizes {
+		if int(size) >= used {
+			return size
+		}
 	}
-	return (used + 7) &^ 7
+	return uint32(wire.AlignUp(used, 8))
 }
 
 // Append appends the encoded attr to dst. It fails if a non-zero field lies beyond Size.
@@ -182,16 +215,21 @@ func (a Attr) Append(dst []byte, order ByteOrder) ([]byte, error) {
 	if a.Size == 0 {
 		a.Size = a.MinSize()
 	}
+
 	c := wire.Encoder(nil, order == BigEndian, nil)
 	a.layout(&c)
 	if err := c.Err(); err != nil {
 		return dst, err
 	}
-	b := trimZeros(c.Output())
-	if a.Size < minAttrSize || a.Size > maxAttrSize || len(b) > int(a.Size) {
+
+	used := trimZeros(c.Output())
+	if a.Size < minAttrSize || a.Size > maxAttrSize || len(used) > int(a.Size) {
 		return dst, fmt.Errorf("attr.size is %d, but the fields in use need %d", a.Size, a.MinSize())
 	}
-	return append(append(dst, b...), make([]byte, int(a.Size)-len(b))...), nil
+
+	zeros := make([]byte, int(a.Size)-len(used))
+	dst = append(dst, used...)
+	return append(dst, zeros...), nil
 }
 
 // String returns the non-zero fields as key=value text.

@@ -2,6 +2,7 @@ package header
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/goperfdata/go-perfdata/internal/wire"
 )
@@ -38,10 +39,11 @@ const (
 )
 
 // String returns a name such as "software", or the number of a PMU.
-func (t EventType) String() string {
-	return wire.EnumName(uint64(t), []string{"hardware", "software", "tracepoint", "hw-cache", "raw", "breakpoint"})
-}
+func (t EventType) String() string { return wire.EnumName(uint64(t), eventTypeNames) }
 
+var eventTypeNames = []string{"hardware", "software", "tracepoint", "hw-cache", "raw", "breakpoint"}
+
+// The names of the generic events, by their config.
 var (
 	hardwareNames = []string{
 		"cycles", "instructions", "cache-references", "cache-misses", "branches", "branch-misses",
@@ -51,51 +53,86 @@ var (
 		"cpu-clock", "task-clock", "page-faults", "context-switches", "cpu-migrations", "minor-faults",
 		"major-faults", "alignment-faults", "emulation-faults", "dummy", "bpf-output", "cgroup-switches",
 	}
-	cacheNames   = []string{"L1-dcache", "L1-icache", "LLC", "dTLB", "iTLB", "branch", "node"}
-	cacheResults = [][2]string{{"loads", "load-misses"}, {"stores", "store-misses"}, {"prefetches", "prefetch-misses"}}
+	cacheNames = []string{"L1-dcache", "L1-icache", "LLC", "dTLB", "iTLB", "branch", "node"}
+	// cacheResults has a row for each operation: all of them, and those that missed.
+	cacheResults = [][2]string{
+		{"loads", "load-misses"},
+		{"stores", "store-misses"},
+		{"prefetches", "prefetch-misses"},
+	}
 )
 
 // DefaultName returns the name that perf gives an event whose recording stores none, such as "cycles:u".
 func (a Attr) DefaultName() string {
-	// On hybrid CPUs the upper half of a generic config selects the PMU.
-	config := a.Config & 0xffffffff
-	cache, op, result := config&0xff, config>>8&0xff, config>>16
-	var name string
-	switch {
-	case a.Type == TypeHardware && config < uint64(len(hardwareNames)):
-		name = hardwareNames[config]
-	case a.Type == TypeSoftware && a.Config < uint64(len(softwareNames)):
-		name = softwareNames[config]
-	case a.Type == TypeHWCache && cache < uint64(len(cacheNames)) && op < 3 && result < 2:
-		name = cacheNames[cache] + "-" + cacheResults[op][result]
-	case a.Type == TypeRaw:
-		name = fmt.Sprintf("raw %#x", a.Config)
-	case a.Type == TypeBreakpoint:
-		name = fmt.Sprintf("mem:%#x", a.Config1)
-	default:
+	name, ok := a.baseName()
+	if !ok {
 		return fmt.Sprintf("%v/config=%#x/", a.Type, a.Config)
 	}
-	if m := a.modifiers(); m != "" {
-		name += ":" + m
+
+	if modifiers := a.modifiers(); modifiers != "" {
+		name += ":" + modifiers
 	}
 	return name
 }
 
+// baseName returns the name of an event that is the same on every machine, without modifiers.
+func (a Attr) baseName() (string, bool) {
+	// On hybrid CPUs the upper half of a generic config selects the PMU.
+	generic := uint64(uint32(a.Config))
+
+	switch a.Type {
+	case TypeHardware:
+		return nameAt(hardwareNames, generic)
+	case TypeSoftware:
+		return nameAt(softwareNames, a.Config)
+	case TypeHWCache:
+		return cacheEventName(generic)
+	case TypeRaw:
+		return fmt.Sprintf("raw %#x", a.Config), true
+	case TypeBreakpoint:
+		return fmt.Sprintf("mem:%#x", a.Config1), true
+	}
+	return "", false
+}
+
+func nameAt(names []string, index uint64) (string, bool) {
+	if index >= uint64(len(names)) {
+		return "", false
+	}
+	return names[index], true
+}
+
+// cacheEventName names a config whose bytes are, lowest first, a cache, an operation and its result.
+func cacheEventName(config uint64) (string, bool) {
+	cache, ok := nameAt(cacheNames, config&0xff)
+	operation := (config >> 8) & 0xff
+	if !ok || operation >= uint64(len(cacheResults)) {
+		return "", false
+	}
+
+	result, ok := nameAt(cacheResults[operation][:], config>>16)
+	return cache + "-" + result, ok
+}
+
+// modifiers returns the letters after the colon of a name. They list what the event does count.
 func (a Attr) modifiers() string {
-	var m string
-	add := func(letter string, exclude Flags) {
-		if a.Flags&exclude == 0 {
-			m += letter
+	var letters string
+	addUnless := func(excluded Flags, letter string) {
+		if a.Flags&excluded == 0 {
+			letters += letter
 		}
 	}
+
 	if a.Flags&(FlagExcludeKernel|FlagExcludeUser|FlagExcludeHV) != 0 {
-		add("k", FlagExcludeKernel)
-		add("u", FlagExcludeUser)
-		add("h", FlagExcludeHV)
+		addUnless(FlagExcludeKernel, "k")
+		addUnless(FlagExcludeUser, "u")
+		addUnless(FlagExcludeHV, "h")
 	}
-	m += "ppp"[:min(a.PreciseIP, 3)]
+
+	letters += strings.Repeat("p", int(min(a.PreciseIP, maxPreciseIP)))
+
 	if a.Flags&FlagExcludeHost != 0 {
-		add("G", FlagExcludeGuest)
+		addUnless(FlagExcludeGuest, "G")
 	}
-	return m
+	return letters
 }

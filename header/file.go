@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"math/bits"
+	"strings"
 
 	"github.com/goperfdata/go-perfdata/internal/wire"
 )
@@ -18,10 +19,18 @@ const (
 // SectionSize is the encoded size of a [Section].
 const SectionSize = 16
 
+// The magics. perf writes the current one as an integer, so it shows the byte order.
 const (
-	magic       = 0x32454c4946524550 // "PERFILE2" in little-endian
+	magicLittle = "PERFILE2"
+	magicBig    = "2ELIFREP"
 	magicV1     = "PERFFILE"
-	hostnameBit = 3
+	magicSize   = 8
+)
+
+// The features that show the word size of a bitmap.
+const (
+	hostnameBit    = 3
+	oldestFeatures = 1<<1 | 1<<2 // TRACING_DATA and BUILD_ID
 )
 
 // A Section is a range of a file (perf_file_section).
@@ -52,7 +61,7 @@ func (s Section) Append(dst []byte, order ByteOrder) []byte {
 type Bitmap [4]uint64
 
 // Has reports whether a feature's bit is set.
-func (m Bitmap) Has(bit uint8) bool { return m[bit/64]>>(bit%64)&1 != 0 }
+func (m Bitmap) Has(bit uint8) bool { return m[bit/64]&(1<<(bit%64)) != 0 }
 
 // Set sets a feature's bit.
 func (m *Bitmap) Set(bit uint8) { m[bit/64] |= 1 << (bit % 64) }
@@ -68,11 +77,24 @@ func (m Bitmap) All() iter.Seq[uint8] {
 	}
 }
 
+// swapHalves converts between the bitmaps of 32-bit and 64-bit big-endian machines.
 func (m Bitmap) swapHalves() Bitmap {
-	for i, w := range m {
-		m[i] = bits.RotateLeft64(w, 32)
+	for i, word := range m {
+		m[i] = bits.RotateLeft64(word, 32)
 	}
 	return m
+}
+
+// hasWords32 guesses whether a big-endian bitmap was written in 32-bit words.
+func (m Bitmap) hasWords32() bool {
+	if m.Has(hostnameBit) {
+		return false
+	}
+
+	// Files from before HOSTNAME have only the oldest features, which settle it as well.
+	swapped := m.swapHalves()
+	onlyOldest := swapped[0] != 0 && swapped[0]&^oldestFeatures == 0
+	return swapped.Has(hostnameBit) || onlyOldest
 }
 
 // A File is the header at the start of a recording (perf_file_header).
@@ -91,6 +113,7 @@ type File struct {
 	Words32 bool
 }
 
+// layout runs what follows the magic.
 func (h *File) layout(c *wire.Codec) {
 	c.U64("size", &h.Size)
 	if h.Size == PipeSize {
@@ -99,10 +122,12 @@ func (h *File) layout(c *wire.Codec) {
 	if h.Size != NoFeatures && h.Size != FileSize {
 		c.Invalid("size", fmt.Sprintf("%d is none of 16, 72 and 104", h.Size))
 	}
+
 	c.U64("attr_size", &h.AttrSize)
 	h.Attrs.layout(c, "attrs")
 	h.Data.layout(c, "data")
 	h.EventTypes.layout(c, "event_types")
+
 	if h.Size == FileSize {
 		for i := range h.Features {
 			c.U64("features", &h.Features[i])
@@ -113,47 +138,75 @@ func (h *File) layout(c *wire.Codec) {
 // Decode reads the header from the start of b. Its error is a [*FormatError].
 func (h *File) Decode(b []byte) error {
 	*h = File{}
-	switch start := string(b[:min(len(b), 8)]); start {
-	case "PERFILE2":
-	case "2ELIFREP":
-		h.ByteOrder = BigEndian
-	case magicV1:
-		// This magic is the same in both orders. The size, which is below 256, is not.
-		h.Version1 = true
-		if len(b) > 8 && b[8] == 0 {
-			h.ByteOrder = BigEndian
-		}
-	default:
-		if n := len(start); n > 0 && (start == "PERFILE2"[:n] || start == "2ELIFREP"[:n] || start == magicV1[:n]) {
-			return &FormatError{Field: "header.magic", Err: ErrTruncated}
-		}
-		return &FormatError{Err: ErrNotPerfData}
+	if err := h.decodeMagic(b); err != nil {
+		return err
 	}
-	c := wire.Decoder(b, 8, h.ByteOrder == BigEndian, nil)
+
+	c := wire.Decoder(b, magicSize, h.ByteOrder == BigEndian, nil)
 	h.layout(&c)
 	if f := c.Failure(); f != nil {
 		return &FormatError{Field: "header." + f.Field, Err: f.Err}
 	}
-	// Files from before HOSTNAME have only bits 1 and 2, which settle it as well.
-	swapped := h.Features.swapHalves()
-	if h.ByteOrder == BigEndian && !h.Features.Has(hostnameBit) &&
-		(swapped.Has(hostnameBit) || swapped[0] != 0 && swapped[0]&^6 == 0) {
-		h.Features, h.Words32 = swapped, true
+
+	if h.ByteOrder == BigEndian && h.Features.hasWords32() {
+		h.Features = h.Features.swapHalves()
+		h.Words32 = true
 	}
 	return nil
 }
 
+// decodeMagic sets the byte order and the version from the start of b.
+func (h *File) decodeMagic(b []byte) error {
+	start := string(b[:min(len(b), magicSize)])
+	switch start {
+	case magicLittle:
+		h.ByteOrder = LittleEndian
+	case magicBig:
+		h.ByteOrder = BigEndian
+	case magicV1:
+		// This magic is the same in both orders. The size, which is below 256, is not.
+		h.Version1 = true
+		if len(b) > magicSize && b[magicSize] == 0 {
+			h.ByteOrder = BigEndian
+		}
+	default:
+		if isCutMagic(start) {
+			return &FormatError{Field: "header.magic", Err: ErrTruncated}
+		}
+		return &FormatError{Err: ErrNotPerfData}
+	}
+	return nil
+}
+
+// isCutMagic reports whether start is the beginning of a magic.
+func isCutMagic(start string) bool {
+	if start == "" {
+		return false
+	}
+	return strings.HasPrefix(magicLittle, start) ||
+		strings.HasPrefix(magicBig, start) ||
+		strings.HasPrefix(magicV1, start)
+}
+
+// magic returns the bytes that the header starts with.
+func (h *File) magic() string {
+	switch {
+	case h.Version1:
+		return magicV1
+	case h.ByteOrder == BigEndian:
+		return magicBig
+	}
+	return magicLittle
+}
+
 // Append appends the encoded header to dst.
 func (h File) Append(dst []byte) ([]byte, error) {
-	c := wire.Encoder(dst, h.ByteOrder == BigEndian, nil)
-	if h.Version1 {
-		c.Array("magic", []byte(magicV1))
-	} else {
-		c.Echo("magic", 8, magic)
-	}
 	if h.Words32 && h.ByteOrder == BigEndian {
 		h.Features = h.Features.swapHalves()
 	}
+
+	c := wire.Encoder(dst, h.ByteOrder == BigEndian, nil)
+	c.Array("magic", []byte(h.magic()))
 	h.layout(&c)
 	return c.Output(), c.Err()
 }

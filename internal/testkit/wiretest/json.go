@@ -12,8 +12,11 @@ func SameFields(object []byte, key, name, text string) error {
 	if !json.Valid(object) {
 		return fmt.Errorf("not JSON: %s", object)
 	}
-	bare := strings.NewReplacer(`"`, "", ":", "=", ",", " ").Replace
-	if want := "{" + strings.TrimSpace(key+"="+name+" "+text) + "}"; bare(string(object)) != bare(want) {
+
+	// Without quotes, and with the punctuation of key=value text, the two must be equal.
+	normalize := strings.NewReplacer(`"`, "", ":", "=", ",", " ").Replace
+	want := "{" + strings.TrimSpace(key+"="+name+" "+text) + "}"
+	if normalize(string(object)) != normalize(want) {
 		return fmt.Errorf("JSON is %s, want the fields of %s", object, want)
 	}
 	return nil

@@ -42,6 +42,7 @@ func Bytes(order header.ByteOrder, parts ...any) []byte {
 	if order == header.BigEndian {
 		o = binary.BigEndian
 	}
+
 	var b []byte
 	for _, part := range parts {
 		switch v := part.(type) {
@@ -64,10 +65,15 @@ func Bytes(order header.ByteOrder, parts ...any) []byte {
 		case Zeros:
 			b = append(b, make([]byte, v)...)
 		case Str:
-			n := (len(v)/64 + 1) * 64
-			b = append(b, Bytes(order, U32(n), Chars(string(v), n))...)
+			const align = 64
+			size := (len(v)/align + 1) * align // with room for a NUL
+			b = append(b, Bytes(order, U32(size), Chars(string(v), size))...)
 		case ByOrder:
-			b = append(b, Bytes(order, []any{v.Little, v.Big}[order])...)
+			chosen := v.Little
+			if order == header.BigEndian {
+				chosen = v.Big
+			}
+			b = append(b, Bytes(order, chosen)...)
 		default:
 			panic(fmt.Sprintf("wiretest: %T is not a part", part))
 		}
@@ -77,8 +83,9 @@ func Bytes(order header.ByteOrder, parts ...any) []byte {
 
 // Record is a record header and a body.
 func Record(order header.ByteOrder, recordType U32, misc U16, body ...any) []byte {
+	const headerSize = 8
 	b := Bytes(order, body...)
-	return Bytes(order, recordType, misc, U16(8+len(b)), b)
+	return Bytes(order, recordType, misc, U16(headerSize+len(b)), b)
 }
 
 // EachOrder runs a subtest for each byte order.
@@ -92,14 +99,19 @@ func EachOrder(t *testing.T, name string, test func(t *testing.T, order header.B
 // Main is a TestMain that makes property tests repeatable.
 // RAPID_SEED=0 or -rapid.seed=0 picks a random seed instead.
 func Main(m *testing.M) {
-	for _, d := range [][3]string{
-		{"RAPID_SEED", "rapid.seed", "1"}, {"RAPID_CHECKS", "rapid.checks", "500"}, {"RAPID_NOFAILFILE", "rapid.nofailfile", "true"},
-	} {
-		if os.Getenv(d[0]) == "" {
-			if err := flag.Set(d[1], d[2]); err != nil {
-				panic(err)
-			}
+	defaults := []struct{ variable, flag, value string }{
+		{variable: "RAPID_SEED", flag: "rapid.seed", value: "1"},
+		{variable: "RAPID_CHECKS", flag: "rapid.checks", value: "500"},
+		{variable: "RAPID_NOFAILFILE", flag: "rapid.nofailfile", value: "true"},
+	}
+	for _, d := range defaults {
+		if os.Getenv(d.variable) != "" {
+			continue
+		}
+		if err := flag.Set(d.flag, d.value); err != nil {
+			panic(err)
 		}
 	}
+
 	m.Run()
 }

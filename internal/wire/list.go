@@ -120,13 +120,22 @@ func (c *Codec) Object(name string) {
 // EndObject closes what Object opened.
 func (c *Codec) EndObject() { c.end('}') }
 
+// end closes the innermost list or object. Like Item, it costs the binary modes no call.
 func (c *Codec) end(bracket byte) {
-	switch c.mode {
-	case printing:
-		c.printClosing(bracket)
-	case parsing:
-		c.closeScope()
+	if !c.Binary() {
+		c.endText(bracket)
 	}
+}
+
+func (c *Codec) endText(bracket byte) {
+	if c.mode == parsing {
+		c.closeScope()
+		return
+	}
+
+	c.buf = append(c.buf, bracket)
+	c.needsSeparator = true
+	c.openLists >>= 1
 }
 
 // U64s is a list of n numbers.

@@ -80,13 +80,6 @@ func (c *Codec) printOpening(name string, bracket byte) {
 	}
 }
 
-// printClosing closes the innermost list or object.
-func (c *Codec) printClosing(bracket byte) {
-	c.buf = append(c.buf, bracket)
-	c.needsSeparator = true
-	c.openLists >>= 1
-}
-
 // quote starts or ends hex digits, which JSON needs in a string.
 func (c *Codec) quote() {
 	if c.style != Plain {

@@ -30,33 +30,53 @@ func (a Arch) Leaks(attr *header.Attr, s *records.Sample) (leak Leak) {
 	if attr.Flags&header.FlagExcludeKernel == 0 {
 		return 0
 	}
+
 	if a.IsKernel(s.IP) {
 		leak |= LeakIP
 	}
 	if s.Misc.Mode() == records.ModeKernel {
 		leak |= LeakMode
 	}
-	// Only a marker counts: a broken user stack yields any value. Without markers, the value must do.
-	for context, pc := range s.Callchain.Frames() {
-		if context == records.ContextKernel || context == 0 && a.IsKernel(pc) {
-			leak |= LeakCallchain
-		}
-		if context != 0 {
-			break
-		}
+	if a.callchainLeaks(s.Callchain) {
+		leak |= LeakCallchain
 	}
-	// Other registers hold negative numbers as often as addresses.
-	if s.RegsIntr.ABI != 0 {
-		pc, _ := a.PC(&s.RegsIntr, attr.SampleRegsIntr)
-		sp, _ := a.SP(&s.RegsIntr, attr.SampleRegsIntr)
-		if a.IsKernel(pc) || a.IsKernel(sp) {
-			leak |= LeakRegs
-		}
+	if s.RegsIntr.ABI != 0 && a.registersLeak(&s.RegsIntr, attr.SampleRegsIntr) {
+		leak |= LeakRegs
 	}
-	for i := 0; i < len(s.BranchStack) && attr.BranchSampleType&header.BranchKernel == 0; i++ {
-		if b := &s.BranchStack[i]; a.IsKernel(b.From) || a.IsKernel(b.To) {
-			return leak | LeakBranch
-		}
+
+	wantsKernelBranches := attr.BranchSampleType&header.BranchKernel != 0
+	if !wantsKernelBranches && a.branchesLeak(s.BranchStack) {
+		leak |= LeakBranch
 	}
 	return leak
+}
+
+// callchainLeaks goes by the marker of the innermost marked frame, because a broken
+// user stack yields any value. For frames without a marker, the value must do.
+func (a Arch) callchainLeaks(chain records.Callchain) bool {
+	for context, pc := range chain.Frames() {
+		if context != 0 {
+			return context == records.ContextKernel
+		}
+		if a.IsKernel(pc) {
+			return true
+		}
+	}
+	return false
+}
+
+// registersLeak looks only at two registers. The others hold negative numbers as often as addresses.
+func (a Arch) registersLeak(regs *records.Regs, mask uint64) bool {
+	pc, _ := a.PC(regs, mask)
+	sp, _ := a.SP(regs, mask)
+	return a.IsKernel(pc) || a.IsKernel(sp)
+}
+
+func (a Arch) branchesLeak(branches []records.Branch) bool {
+	for i := range branches {
+		if a.IsKernel(branches[i].From) || a.IsKernel(branches[i].To) {
+			return true
+		}
+	}
+	return false
 }

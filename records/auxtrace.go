@@ -147,6 +147,7 @@ func (m *Auxtrace) layout(c *codec) {
 	c.I32("cpu", &m.CPU)
 	c.Reserved("reserved", 4)
 	c.extra(&m.Extra)
+
 	c.payload(&m.Data, size)
 	c.Zeros(pad)
 }
@@ -158,6 +159,7 @@ func (c *codec) payloadSize(width, n int) (size uint64, pad int) {
 		size = c.Count("size", width, 0)
 		return size, c.Padding(int(size), 0)
 	}
+
 	pad = c.Padding(n, 0)
 	c.Count("size", width, n+pad)
 	return uint64(n), pad
@@ -173,6 +175,14 @@ type AuxtraceError struct {
 	MachinePID, VCPU int32
 	Extra            []byte
 }
+
+// The versions in [AuxtraceError.Fmt].
+const (
+	auxtraceErrorWithTime  = 1
+	auxtraceErrorWithGuest = 2
+)
+
+const auxtraceErrorMsgSize = 64
 
 // Type returns [TypeAuxtraceError].
 func (*AuxtraceError) Type() Type { return TypeAuxtraceError }
@@ -194,14 +204,17 @@ func (m *AuxtraceError) layout(c *codec) {
 	c.task(&m.PID, &m.TID)
 	c.U32("fmt", &m.Fmt)
 	c.Hex("ip", &m.IP)
-	if m.Fmt > 0 {
+
+	if m.Fmt >= auxtraceErrorWithTime {
 		c.U64("time", &m.Time)
 	}
-	if m.Fmt < 2 {
+	if m.Fmt < auxtraceErrorWithGuest {
 		c.name("msg", &m.Msg)
 		return
 	}
-	wire.Chars(&c.Codec, "msg", &m.Msg, 64)
+
+	// With fields after it, the message takes all of its array.
+	wire.Chars(&c.Codec, "msg", &m.Msg, auxtraceErrorMsgSize)
 	c.I32("machine_pid", &m.MachinePID)
 	c.I32("vcpu", &m.VCPU)
 	c.extra(&m.Extra)
@@ -234,7 +247,9 @@ func (m *TimeConv) layout(c *codec) {
 	c.U64("time_shift", &m.TimeShift)
 	c.U64("time_mult", &m.TimeMult)
 	c.U64("time_zero", &m.TimeZero)
-	if !c.Variant("short", &m.Short, len(c.Left()) < 24) {
+
+	const newerFieldsSize = 24
+	if !c.Variant("short", &m.Short, len(c.Left()) < newerFieldsSize) {
 		c.U64("time_cycles", &m.TimeCycles)
 		c.Hex("time_mask", &m.TimeMask)
 		c.U8("cap_user_time_zero", &m.CapUserTimeZero)
@@ -246,8 +261,14 @@ func (m *TimeConv) layout(c *codec) {
 
 // Nanoseconds converts a counter value to the time that samples have.
 func (m *TimeConv) Nanoseconds(cycles uint64) uint64 {
+	// A counter of fewer than 64 bits wraps, so only its distance from TimeCycles counts.
 	if m.CapUserTimeShort != 0 {
-		cycles = m.TimeCycles + (cycles-m.TimeCycles)&m.TimeMask
+		elapsed := (cycles - m.TimeCycles) & m.TimeMask
+		cycles = m.TimeCycles + elapsed
 	}
-	return m.TimeZero + cycles>>m.TimeShift*m.TimeMult + cycles&(1<<m.TimeShift-1)*m.TimeMult>>m.TimeShift
+
+	// This is (cycles * TimeMult) >> TimeShift, in two parts so that the product does not overflow.
+	quotient := cycles >> m.TimeShift
+	remainder := cycles & (1<<m.TimeShift - 1)
+	return m.TimeZero + quotient*m.TimeMult + (remainder*m.TimeMult)>>m.TimeShift
 }

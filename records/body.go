@@ -52,9 +52,10 @@ func (u *Unknown) layout(c *codec) {
 	c.Bytes("data", &u.Data, c.Fit(1, len(u.Data)))
 }
 
+// newBody returns an empty struct for a record of type t.
 func newBody(t Type) Body {
-	if k, ok := kinds[t]; ok {
-		return k.make()
+	if info, ok := knownTypes[t]; ok {
+		return info.newBody()
 	}
 	return &Unknown{RecordType: t}
 }
@@ -79,21 +80,25 @@ func (d *Decoder) Decode(r *Record) (Body, error) {
 	return b, err
 }
 
+// body returns the value that d keeps for type t, and makes it on first use.
 func (d *Decoder) body(t Type) Body {
 	if t == TypeSample {
 		return &d.sample
 	}
-	b, ok := d.bodies[t]
-	if !ok {
-		if !t.Known() {
-			return &d.unknown
-		}
-		if d.bodies == nil {
-			d.bodies = map[Type]Body{}
-		}
-		b = newBody(t)
-		d.bodies[t] = b
+	if b, ok := d.bodies[t]; ok {
+		return b
 	}
+
+	// Unknown types share one value, so that a damaged file cannot make the map grow.
+	if !t.Known() {
+		return &d.unknown
+	}
+
+	if d.bodies == nil {
+		d.bodies = map[Type]Body{}
+	}
+	b := newBody(t)
+	d.bodies[t] = b
 	return b
 }
 
@@ -111,6 +116,8 @@ func (s *Schema) Patch(dst []byte, r *Record, b Body) ([]byte, error) {
 	if _, raw := b.(*Unknown); raw {
 		return s.Append(dst, b)
 	}
+
+	// Decoding r again collects its slack.
 	w := getWorkspace()
 	defer w.release()
 	if _, err := w.decode(r); err != nil {
@@ -119,31 +126,43 @@ func (s *Schema) Patch(dst []byte, r *Record, b Body) ([]byte, error) {
 	return s.encode(dst, b, &w.slack)
 }
 
+// encode appends b with the given slack, which may be nil.
 func (s *Schema) encode(dst []byte, b Body, slack *wire.Slack) ([]byte, error) {
 	w := getWorkspace()
 	defer w.release()
-	t, big := b.Type(), s.order == header.BigEndian
-	w.codec = codec{Codec: wire.Encoder(dst, big, slack), schema: s, recordType: t}
+	w.codec = codec{Codec: wire.Encoder(dst, s.bigEndian(), slack), schema: s, recordType: b.Type()}
 	c := &w.codec
+
+	// The header is filled in last, when misc and size are known.
 	c.Zeros(HeaderSize)
 	b.layout(c)
-
 	out := c.Output()
-	head, size := out[len(dst):][:HeaderSize], uint64(c.Offset())
+	c.fillHeader(out[len(dst):])
+
+	if err := c.Err(); err != nil {
+		return dst, fmt.Errorf("%v.%w", c.recordType, err)
+	}
+	return out, nil
+}
+
+// fillHeader writes the header at the start of the record that c has encoded.
+func (c *codec) fillHeader(record []byte) {
+	// A payload does not count.
+	size := uint64(len(record))
 	if c.end != 0 {
 		size = c.end
 	}
-	if t.simpleperf() && !c.hasMisc {
+
+	sizeHas32Bits := c.recordType.simpleperf() && !c.hasMisc
+	if sizeHas32Bits {
 		c.miscValue = Misc(size >> 16)
 	} else if size > MaxSize {
 		c.Invalid("size", fmt.Sprintf("%d bytes do not fit in a record, which holds %d", size, MaxSize))
 	}
-	wire.Store(head[:4], uint64(t), big)
-	wire.Store(head[4:6], uint64(c.miscValue), big)
-	wire.Store(head[6:], size, big)
-	c.unusedMisc(head[4:6])
-	if err := c.Err(); err != nil {
-		return dst, fmt.Errorf("%v.%w", t, err)
-	}
-	return out, nil
+
+	misc := record[miscOffset:sizeOffset]
+	wire.Store(record[:miscOffset], uint64(c.recordType), c.Big())
+	wire.Store(misc, uint64(c.miscValue), c.Big())
+	wire.Store(record[sizeOffset:HeaderSize], size, c.Big())
+	c.unusedMisc(misc)
 }

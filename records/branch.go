@@ -4,7 +4,34 @@ import (
 	"github.com/goperfdata/go-perfdata/internal/wire"
 )
 
-const branchSize = 24
+// branchSize is the size of an entry: from, to and flags.
+const branchSize = 3 * wordSize
+
+// The flags of an entry start with four single bits.
+const (
+	branchMispredicted = 1 << iota
+	branchPredicted
+	branchInTx
+	branchAbort
+)
+
+// The widths of the bit fields that follow, and their places in a little-endian word.
+const (
+	branchCyclesWidth   = 16
+	branchTypeWidth     = 4
+	branchSpecWidth     = 2
+	branchNewTypeWidth  = 4
+	branchPrivWidth     = 3
+	branchReservedWidth = 30
+
+	branchCyclesShift   = 4
+	branchTypeShift     = branchCyclesShift + branchCyclesWidth
+	branchSpecShift     = branchTypeShift + branchTypeWidth
+	branchNewTypeShift  = branchSpecShift + branchSpecWidth
+	branchPrivShift     = branchNewTypeShift + branchNewTypeWidth
+	branchNotTakenShift = branchPrivShift + branchPrivWidth
+	branchReservedShift = branchNotTakenShift + 1
+)
 
 // A Branch is one entry of a branch stack (perf_branch_entry).
 type Branch struct {
@@ -38,45 +65,65 @@ func (t BranchType) String() string { return wire.EnumName(uint64(t), branchType
 func (e *Branch) layout(c *wire.Codec) {
 	c.Hex("from", &e.From)
 	c.Hex("to", &e.To)
-	b := c.Bitfield("flags")
-	c.Bit(&b, "mispred", &e.Mispredicted)
-	c.Bit(&b, "predicted", &e.Predicted)
-	c.Bit(&b, "in_tx", &e.InTx)
-	c.Bit(&b, "abort", &e.Abort)
-	wire.Bits(c, &b, "cycles", &e.Cycles, 16)
-	wire.Bits(c, &b, "type", &e.Type, 4)
-	wire.Bits(c, &b, "spec", &e.Spec, 2)
-	wire.Bits(c, &b, "new_type", &e.NewType, 4)
-	wire.Bits(c, &b, "priv", &e.Priv, 3)
-	c.Bit(&b, "not_taken", &e.NotTaken)
-	wire.Bits(c, &b, "reserved", &e.Reserved, 30)
-	c.EndBitfield(&b)
+
+	flags := c.Bitfield("flags")
+	c.Bit(&flags, "mispred", &e.Mispredicted)
+	c.Bit(&flags, "predicted", &e.Predicted)
+	c.Bit(&flags, "in_tx", &e.InTx)
+	c.Bit(&flags, "abort", &e.Abort)
+	wire.Bits(c, &flags, "cycles", &e.Cycles, branchCyclesWidth)
+	wire.Bits(c, &flags, "type", &e.Type, branchTypeWidth)
+	wire.Bits(c, &flags, "spec", &e.Spec, branchSpecWidth)
+	wire.Bits(c, &flags, "new_type", &e.NewType, branchNewTypeWidth)
+	wire.Bits(c, &flags, "priv", &e.Priv, branchPrivWidth)
+	c.Bit(&flags, "not_taken", &e.NotTaken)
+	wire.Bits(c, &flags, "reserved", &e.Reserved, branchReservedWidth)
+	c.EndBitfield(&flags)
 }
 
 func (s *Sample) layoutBranches(c *codec, l *eventLayout) {
-	n := c.Count("branch_stack", 8, len(s.BranchStack))
-	// The kernel leaves hw_idx out when the driver gave it no stack at all. That
-	// can be told from an empty stack only where nothing follows.
-	filled := len(s.BranchStack)
-	if s.HWIndex != 0 {
-		filled++
+	depth := c.Count("branch_stack", wordSize, len(s.BranchStack))
+	if l.hwIndex {
+		s.layoutHWIndex(c, depth)
 	}
-	if l.hwIndex && !c.Omitted("no_hw_idx", n == 0 && len(c.Left()) == 0, filled) {
-		c.I64("hw_idx", &s.HWIndex)
-	}
-	entries := wire.List(&c.Codec, "branch_stack", &s.BranchStack, n, branchSize)
+
+	// Text has the counters in each entry. On the wire they follow the last one.
+	countersInEntries := l.counters && !c.Binary()
+	countersAfterEntries := l.counters && c.Binary()
+
+	entries := wire.List(&c.Codec, "branch_stack", &s.BranchStack, depth, branchSize)
 	for i := range entries {
-		c.Item(i)
+		entry := &entries[i]
 		if c.Decoding() {
-			entries[i].Counters = 0
+			entry.Counters = 0
 		}
-		entries[i].layout(&c.Codec)
-		if l.counters && !c.Binary() {
-			c.Hex("counters", &entries[i].Counters)
+		c.Item(i)
+		entry.layout(&c.Codec)
+		if countersInEntries {
+			c.Hex("counters", &entry.Counters)
 		}
 	}
 	c.EndItems(len(entries))
-	for i := 0; l.counters && c.Binary() && i < len(entries); i++ {
-		c.Hex("counters", &entries[i].Counters)
+
+	if countersAfterEntries {
+		for i := range entries {
+			c.Hex("counters", &entries[i].Counters)
+		}
+	}
+}
+
+// layoutHWIndex runs hw_idx, which the kernel leaves out when the driver gave it no stack at all.
+// That can be told from an empty stack only where nothing follows.
+func (s *Sample) layoutHWIndex(c *codec, depth uint64) {
+	missing := depth == 0 && len(c.Left()) == 0
+
+	// An edit that sets a branch or the index brings the field back.
+	valuesSet := len(s.BranchStack)
+	if s.HWIndex != 0 {
+		valuesSet++
+	}
+
+	if !c.Omitted("no_hw_idx", missing, valuesSet) {
+		c.I64("hw_idx", &s.HWIndex)
 	}
 }

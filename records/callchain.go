@@ -24,6 +24,9 @@ const (
 	ContextMax Context = 1<<64 - 4095
 )
 
+// A deferred chain ends in two entries: [ContextUserDeferred] and the cookie.
+const cookieEntries = 2
+
 // Mode returns the CPU mode of the addresses after the marker, or 0.
 func (c Context) Mode() Misc {
 	switch c {
@@ -47,8 +50,9 @@ func (chain Callchain) Frames() iter.Seq2[Context, uint64] {
 	return func(yield func(Context, uint64) bool) {
 		end := len(chain)
 		if _, ok := chain.Cookie(); ok {
-			end -= 2
+			end -= cookieEntries
 		}
+
 		var context Context
 		for _, pc := range chain[:end] {
 			if Context(pc) >= ContextMax {
@@ -62,8 +66,9 @@ func (chain Callchain) Frames() iter.Seq2[Context, uint64] {
 
 // Cookie returns the cookie of the [CallchainDeferred] that has the user part of the chain.
 func (chain Callchain) Cookie() (cookie uint64, ok bool) {
-	if n := len(chain); n >= 2 && Context(chain[n-2]) == ContextUserDeferred {
-		return chain[n-1], true
+	marker := len(chain) - cookieEntries
+	if marker >= 0 && Context(chain[marker]) == ContextUserDeferred {
+		return chain[marker+1], true
 	}
 	return 0, false
 }

@@ -2,6 +2,7 @@ package records
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/goperfdata/go-perfdata/header"
@@ -15,8 +16,9 @@ type codec struct {
 	schema     *Schema
 	recordType Type
 	event      *eventLayout // decoding: the record's event
-	miscValue  Misc
-	hasMisc    bool
+	miscValue  Misc         // the header's misc, as decoded or to be encoded
+	hasMisc    bool         // the layout has given misc a meaning
+
 	// end is the size with trailer and payload when decoding.
 	// When encoding, it is where a payload starts, or 0.
 	end uint64
@@ -24,21 +26,26 @@ type codec struct {
 
 // decoder starts to decode r as a record of type t.
 func (r *Record) decoder(t Type, slack *wire.Slack) codec {
-	b := r.Bytes[:len(r.Bytes):len(r.Bytes)]
+	// Limit can reach as far as the capacity, so that must end with the record.
+	b := slices.Clip(r.Bytes)
 	c := codec{schema: r.Schema, recordType: t, event: &noEvent, miscValue: r.Misc(), end: uint64(len(b))}
 	if len(b) < HeaderSize {
 		c.Fail("header", header.ErrTruncated)
 		return c
 	}
-	c.Codec = wire.Decoder(b, HeaderSize, r.Schema.order == header.BigEndian, slack)
-	var trailer int
-	c.event, trailer, _ = r.locate()
+
+	c.Codec = wire.Decoder(b, HeaderSize, r.Schema.bigEndian(), slack)
+	event, trailer, _ := r.locate()
+	c.event = event
+
+	// Hide a payload or a trailer from the fields that take the rest of the body.
 	switch {
 	case r.Type() != t:
 		c.Fail("type", fmt.Errorf("wrong struct for a %v record", r.Type()))
 	case t == TypeAuxtrace || t == TypeTracingData:
-		c.Limit("size", uint64(r.Schema.order.Uint16(b[6:])))
+		c.Limit("size", uint64(r.Schema.order.Uint16(b[sizeOffset:])))
 	case trailer != 0 && t.Known():
+		// noRoomForTrailer becomes a limit out of range, which fails as truncated.
 		c.Limit("sample_id", uint64(trailer))
 	}
 	return c
@@ -71,8 +78,8 @@ func (c *codec) misc(p *Misc) {
 // unusedMisc treats misc as slack in the other types, where perf often leaves it uninitialized.
 // In a large simpleperf record it is half of the size.
 func (c *codec) unusedMisc(field []byte) {
-	large := c.Binary() && c.Offset() > MaxSize
-	if !c.hasMisc && (!large || !c.recordType.simpleperf()) {
+	holdsSize := c.recordType.simpleperf() && c.Binary() && c.Offset() > MaxSize
+	if !c.hasMisc && !holdsSize {
 		c.Unused("misc", field)
 	}
 }
@@ -80,11 +87,15 @@ func (c *codec) unusedMisc(field []byte) {
 // defaultMode gives a record that was typed without misc the mode of its
 // address. perf looks no address up in the unknown mode.
 func (c *codec) defaultMode(p *Misc, addr uint64) {
-	if c.Parsing() && !c.Has("misc") {
+	if !c.Parsing() || c.Has("misc") {
+		return
+	}
+
+	const upperHalf = 1 << 63
+	if addr >= upperHalf {
+		*p = ModeKernel
+	} else {
 		*p = ModeUser
-		if int64(addr) < 0 {
-			*p = ModeKernel
-		}
 	}
 }
 
@@ -93,13 +104,15 @@ func (c *codec) name(key string, p *[]byte) { wire.CString(&c.Codec, key, p, 8, 
 
 // extra takes what is left of the body, unless that is only padding.
 func (c *codec) extra(p *[]byte) {
-	if c.Decoding() && len(c.Left()) <= -c.Offset()&7 {
+	padding := wire.AlignUp(c.Offset(), wordSize) - c.Offset()
+	if c.Decoding() && len(c.Left()) <= padding {
 		*p = nil
 	} else {
 		c.Rest("extra", p)
 	}
+
 	if len(*p) == 0 {
-		c.Pad("padding", 8)
+		c.Pad("padding", wordSize)
 	}
 }
 
@@ -118,6 +131,7 @@ func (c *codec) selectEvent(p *int) *eventLayout {
 		*p = c.event.index
 		return c.event
 	}
+
 	if !c.Binary() {
 		index := uint32(*p)
 		c.U32("event", &index)
@@ -125,13 +139,14 @@ func (c *codec) selectEvent(p *int) *eventLayout {
 			*p = int(index)
 		}
 	}
-	if *p >= 0 && *p < len(c.schema.layouts) {
-		return &c.schema.layouts[*p]
-	}
-	if *p != 0 || c.recordType == TypeSample {
+
+	// Only a sample needs an event. Other records just have no trailer in a recording without one.
+	l, exists := c.schema.layoutOf(*p)
+	needsEvent := *p != 0 || c.recordType == TypeSample
+	if needsEvent && !exists {
 		c.Invalid("event", fmt.Sprintf("is %d, but there are %d events", *p, len(c.schema.layouts)))
 	}
-	return &noEvent
+	return l
 }
 
 // id runs the id of a sample or trailer, which is at idPosition if the events
@@ -142,15 +157,18 @@ func (c *codec) id(p *uint64, l *eventLayout, idPosition int) uint64 {
 		c.U64("id", p)
 		return *p
 	}
+
 	id := l.idOr(*p)
-	if found, _ := c.schema.byID(id); idPosition != 0 && found != l {
+	owner, _ := c.schema.byID(id)
+	if idPosition != 0 && owner != l {
 		c.Invalid("id", fmt.Sprintf("%d is not an id of event %d", id, l.index))
 	}
 	c.U64("id", &id)
 	return id
 }
 
-// A workspace holds what a layout that is called through Body would otherwise allocate.
+// A workspace holds what a layout that is called through Body would otherwise allocate: the compiler
+// cannot see through the interface, so it would put a local codec on the heap. Workspaces are pooled.
 type workspace struct {
 	codec   codec
 	slack   wire.Slack
@@ -167,13 +185,16 @@ func (w *workspace) release() { workspaces.Put(w) }
 func (w *workspace) decode(r *Record) (Body, error) {
 	w.slack.Reset()
 	b := w.decoder.body(r.Type())
-	if u, ok := b.(*Unknown); ok {
-		return u, u.Decode(r)
+
+	// An Unknown holds all of its bytes, so it has no slack.
+	if unknown, ok := b.(*Unknown); ok {
+		return unknown, unknown.Decode(r)
 	}
+
 	w.codec = r.decoder(r.Type(), &w.slack)
 	b.layout(&w.codec)
 	if w.codec.Failure() == nil {
-		w.codec.unusedMisc(r.Bytes[4:6])
+		w.codec.unusedMisc(r.Bytes[miscOffset:sizeOffset])
 	}
 	return b, w.codec.finish(r)
 }

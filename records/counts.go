@@ -23,54 +23,64 @@ type Count struct {
 }
 
 // readSizes returns the bytes that the times take, and those of one Count.
-func readSizes(f header.ReadFormat) (times, stride int) {
-	return 8 * bits.OnesCount64(uint64(f&(header.ReadTotalTimeEnabled|header.ReadTotalTimeRunning))),
-		8 + 8*bits.OnesCount64(uint64(f&(header.ReadID|header.ReadLost)))
+func readSizes(format header.ReadFormat) (timesSize, countSize int) {
+	times := format & (header.ReadTotalTimeEnabled | header.ReadTotalTimeRunning)
+	timesSize = wordSize * bits.OnesCount64(uint64(times))
+
+	besideValue := format & (header.ReadID | header.ReadLost)
+	countSize = wordSize + wordSize*bits.OnesCount64(uint64(besideValue))
+	return timesSize, countSize
 }
 
-func (r *Counts) layout(c *codec, f header.ReadFormat) {
+// layout runs both shapes of read_format. A group is the number of its members, the times, and then each
+// member. A lone counter has its times between its value and its id. Text always has the shape of a group.
+func (r *Counts) layout(c *codec, format header.ReadFormat) {
 	c.Object("read")
-	grouped := f&header.ReadGroup != 0
-	n := uint64(1)
+
+	grouped := format&header.ReadGroup != 0
+	members := uint64(1)
 	if grouped {
-		n = c.Count("nr", 8, len(r.Values))
+		members = c.Count("nr", wordSize, len(r.Values))
 	}
-	// A lone counter has its times between its value and its id.
 	timesFirst := grouped || !c.Binary()
 	if timesFirst {
-		r.layoutTimes(c, f)
+		r.layoutTimes(c, format)
 	}
-	_, stride := readSizes(f)
-	values := wire.List(&c.Codec, "values", &r.Values, n, stride)
+
+	_, countSize := readSizes(format)
+	values := wire.List(&c.Codec, "values", &r.Values, members, countSize)
 	for i := range values {
-		v := &values[i]
+		count := &values[i]
 		if c.Decoding() {
-			*v = Count{}
+			*count = Count{}
 		}
+
 		c.Item(i)
-		c.U64("value", &v.Value)
+		c.U64("value", &count.Value)
 		if !timesFirst {
-			r.layoutTimes(c, f)
+			r.layoutTimes(c, format)
 		}
-		if f&header.ReadID != 0 {
-			c.U64("id", &v.ID)
+		if format&header.ReadID != 0 {
+			c.U64("id", &count.ID)
 		}
-		if f&header.ReadLost != 0 {
-			c.U64("lost", &v.Lost)
+		if format&header.ReadLost != 0 {
+			c.U64("lost", &count.Lost)
 		}
 	}
 	c.EndItems(len(values))
+
 	c.EndObject()
 }
 
-func (r *Counts) layoutTimes(c *codec, f header.ReadFormat) {
+func (r *Counts) layoutTimes(c *codec, format header.ReadFormat) {
 	if c.Decoding() {
-		r.TimeEnabled, r.TimeRunning = 0, 0
+		r.TimeEnabled = 0
+		r.TimeRunning = 0
 	}
-	if f&header.ReadTotalTimeEnabled != 0 {
+	if format&header.ReadTotalTimeEnabled != 0 {
 		c.U64("time_enabled", &r.TimeEnabled)
 	}
-	if f&header.ReadTotalTimeRunning != 0 {
+	if format&header.ReadTotalTimeRunning != 0 {
 		c.U64("time_running", &r.TimeRunning)
 	}
 }
@@ -103,18 +113,20 @@ func (m *Read) layout(c *codec) {
 }
 
 // eventAhead returns the event of a trailer that the layout has not reached yet.
+// event is the index in the struct, which only the modes that do not fill it can trust.
 func (c *codec) eventAhead(event int) *eventLayout {
 	if c.Decoding() {
 		return c.event
 	}
+
 	if c.Parsing() {
-		peek := wire.Parser(c.Raw("sample_id"), nil)
+		// Mistakes in the trailer are reported when the layout gets there.
+		trailer := wire.Parser(c.Raw("sample_id"), nil)
 		var index uint32
-		peek.U32("event", &index)
+		trailer.U32("event", &index)
 		event = int(index)
 	}
-	if event < 0 || event >= len(c.schema.layouts) {
-		return &noEvent
-	}
-	return &c.schema.layouts[event]
+
+	l, _ := c.schema.layoutOf(event)
+	return l
 }

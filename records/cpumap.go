@@ -16,7 +16,11 @@ const (
 	CPURange
 )
 
-const anyCPU = 0xffff
+// "Any CPU" as a list holds it, and as Members returns it.
+const (
+	anyCPUInList = 0xffff
+	anyCPU       = -1
+)
 
 // A CPUSet is a set of CPUs in one of perf's encodings (perf_record_cpu_map_data).
 type CPUSet struct {
@@ -35,26 +39,39 @@ type CPUSet struct {
 func (s *CPUSet) Members() []int {
 	var cpus []int
 	for _, cpu := range s.List {
-		cpus = append(cpus, int(cpu))
-		if cpu == anyCPU {
-			cpus[len(cpus)-1] = -1
+		if cpu == anyCPUInList {
+			cpus = append(cpus, anyCPU)
+		} else {
+			cpus = append(cpus, int(cpu))
 		}
 	}
-	for cpu := range 32*len(s.Mask32) + 64*len(s.Mask64) {
-		if cpu/64 < len(s.Mask64) && s.Mask64[cpu/64]>>(cpu%64)&1 != 0 ||
-			cpu/32 < len(s.Mask32) && s.Mask32[cpu/32]>>(cpu%32)&1 != 0 {
+
+	maskBits := max(32*len(s.Mask32), 64*len(s.Mask64))
+	for cpu := range maskBits {
+		if s.masksHave(cpu) {
 			cpus = append(cpus, cpu)
 		}
 	}
+
 	if s.AnyCPU != 0 {
-		cpus = append(cpus, -1)
+		cpus = append(cpus, anyCPU)
 	}
-	for cpu := int(s.First); s.Kind == CPURange && cpu <= int(s.Last); cpu++ {
-		cpus = append(cpus, cpu)
+	if s.Kind == CPURange {
+		for cpu := int(s.First); cpu <= int(s.Last); cpu++ {
+			cpus = append(cpus, cpu)
+		}
 	}
 	return cpus
 }
 
+// masksHave reports whether the bit of a CPU is set in either mask.
+func (s *CPUSet) masksHave(cpu int) bool {
+	in32 := cpu/32 < len(s.Mask32) && s.Mask32[cpu/32]&(1<<(cpu%32)) != 0
+	in64 := cpu/64 < len(s.Mask64) && s.Mask64[cpu/64]&(1<<(cpu%64)) != 0
+	return in32 || in64
+}
+
+// emptied returns an empty set with the capacity of s.
 func (s *CPUSet) emptied() CPUSet {
 	return CPUSet{List: s.List[:0], Mask32: s.Mask32[:0], Mask64: s.Mask64[:0]}
 }
@@ -81,20 +98,25 @@ func (s *CPUSet) layout(c *codec) {
 	c.Pad("padding", 8)
 }
 
+// layoutMask runs a mask, which is an array of the writing machine's longs.
 func (s *CPUSet) layoutMask(c *codec) {
-	n, size := c.Count("nr", 2, max(len(s.Mask32), len(s.Mask64))), 4
+	longs := c.Count("nr", 2, max(len(s.Mask32), len(s.Mask64)))
+
+	longSize := 4
 	if len(s.Mask64) > 0 || c.Has("mask64") {
-		size = 8
+		longSize = 8
 	}
-	switch c.Count("long_size", 2, size) {
+
+	switch c.Count("long_size", 2, longSize) {
 	case 4:
-		wire.Integers(&c.Codec, "mask32", &s.Mask32, n, 4)
+		wire.Integers(&c.Codec, "mask32", &s.Mask32, longs, 4)
 	case 8:
-		if c.Decoding() && n == 0 {
+		// The struct could not tell this from an empty mask of the other size.
+		if c.Decoding() && longs == 0 {
 			c.Invalid("nr", "the mask is empty")
 		}
 		c.Reserved("pad", 4)
-		c.Hexes("mask64", &s.Mask64, n)
+		c.Hexes("mask64", &s.Mask64, longs)
 	default:
 		c.Invalid("long_size", "is neither 4 nor 8")
 	}
@@ -138,10 +160,11 @@ func (m *ThreadMap) Decode(r *Record) error {
 }
 
 func (m *ThreadMap) layout(c *codec) {
-	for i := range wire.Counted(&c.Codec, "entries", &m.Entries, 8, 24) {
+	const commSize = 16
+	for i := range wire.Counted(&c.Codec, "entries", &m.Entries, 8, wordSize+commSize) {
 		c.Item(i)
 		c.I64("pid", &m.Entries[i].PID)
-		wire.Chars(&c.Codec, "comm", &m.Entries[i].Comm, 16)
+		wire.Chars(&c.Codec, "comm", &m.Entries[i].Comm, commSize)
 	}
 	c.EndItems(len(m.Entries))
 	c.extra(&m.Extra)

@@ -29,44 +29,82 @@ const (
 	MemRegion
 )
 
+// dataSrcFields says where each part lies and what its values are called.
 var dataSrcFields = [...]struct {
 	name         string
 	shift, width uint8
-	enum         bool
+	enum         bool // values has a name for each number, not for each bit
 	values       []string
 }{
-	MemOp: {"op", 0, 5, false, []string{"NA", "LOAD", "STORE", "PFETCH", "EXEC"}},
-	MemLevel: {"lvl", 5, 14, false, []string{
-		"NA", "HIT", "MISS", "L1", "LFB", "L2", "L3", "LOC_RAM", "REM_RAM1", "REM_RAM2", "REM_CCE1", "REM_CCE2", "IO", "UNC",
-	}},
-	MemSnoop: {"snoop", 19, 5, false, []string{"NA", "NONE", "HIT", "MISS", "HITM"}},
-	MemLock:  {"lock", 24, 2, false, []string{"NA", "LOCKED"}},
-	MemDTLB:  {"dtlb", 26, 7, false, []string{"NA", "HIT", "MISS", "L1", "L2", "WK", "OS"}},
-	MemLevelNum: {"lvl_num", 33, 4, true, []string{
-		"", "L1", "L2", "L3", "L4", "L2_MHB", "MSC", "L0", "UNC", "CXL", "IO", "ANY_CACHE", "LFB", "RAM", "PMEM", "NA",
-	}},
-	MemRemote: {"remote", 37, 1, false, []string{"REMOTE"}},
-	MemSnoopX: {"snoopx", 38, 2, false, []string{"FWD", "PEER"}},
-	MemBlock:  {"blk", 40, 3, false, []string{"NA", "DATA", "ADDR"}},
-	MemHops:   {"hops", 43, 3, true, []string{"", "SAME_NODE", "SAME_SOCKET", "SAME_BOARD", "OTHER_BOARD"}},
-	MemRegion: {"region", 46, 5, true, []string{
-		"", "RSVD", "L_SHARE", "L_NON_SHARE", "O_IO", "O_SHARE", "O_NON_SHARE", "MMIO",
-		"MEM0", "MEM1", "MEM2", "MEM3", "MEM4", "MEM5", "MEM6", "MEM7",
-	}},
+	MemOp: {
+		name: "op", shift: 0, width: 5,
+		values: []string{"NA", "LOAD", "STORE", "PFETCH", "EXEC"},
+	},
+	MemLevel: {
+		name: "lvl", shift: 5, width: 14,
+		values: []string{
+			"NA", "HIT", "MISS", "L1", "LFB", "L2", "L3", "LOC_RAM",
+			"REM_RAM1", "REM_RAM2", "REM_CCE1", "REM_CCE2", "IO", "UNC",
+		},
+	},
+	MemSnoop: {
+		name: "snoop", shift: 19, width: 5,
+		values: []string{"NA", "NONE", "HIT", "MISS", "HITM"},
+	},
+	MemLock: {
+		name: "lock", shift: 24, width: 2,
+		values: []string{"NA", "LOCKED"},
+	},
+	MemDTLB: {
+		name: "dtlb", shift: 26, width: 7,
+		values: []string{"NA", "HIT", "MISS", "L1", "L2", "WK", "OS"},
+	},
+	MemLevelNum: {
+		name: "lvl_num", shift: 33, width: 4, enum: true,
+		values: []string{
+			"", "L1", "L2", "L3", "L4", "L2_MHB", "MSC", "L0",
+			"UNC", "CXL", "IO", "ANY_CACHE", "LFB", "RAM", "PMEM", "NA",
+		},
+	},
+	MemRemote: {
+		name: "remote", shift: 37, width: 1,
+		values: []string{"REMOTE"},
+	},
+	MemSnoopX: {
+		name: "snoopx", shift: 38, width: 2,
+		values: []string{"FWD", "PEER"},
+	},
+	MemBlock: {
+		name: "blk", shift: 40, width: 3,
+		values: []string{"NA", "DATA", "ADDR"},
+	},
+	MemHops: {
+		name: "hops", shift: 43, width: 3, enum: true,
+		values: []string{"", "SAME_NODE", "SAME_SOCKET", "SAME_BOARD", "OTHER_BOARD"},
+	},
+	MemRegion: {
+		name: "region", shift: 46, width: 5, enum: true,
+		values: []string{
+			"", "RSVD", "L_SHARE", "L_NON_SHARE", "O_IO", "O_SHARE", "O_NON_SHARE", "MMIO",
+			"MEM0", "MEM1", "MEM2", "MEM3", "MEM4", "MEM5", "MEM6", "MEM7",
+		},
+	},
 }
 
 // Value returns one part as a number.
 func (d DataSrc) Value(f DataSrcField) uint64 {
-	return uint64(d) >> dataSrcFields[f].shift & (1<<dataSrcFields[f].width - 1)
+	part := &dataSrcFields[f]
+	return bitField(uint64(d), part.shift, part.width)
 }
 
 // Name returns one part by the names of its values, such as "HIT|L1". It is empty for zero.
 func (d DataSrc) Name(f DataSrcField) string {
-	v, field := d.Value(f), &dataSrcFields[f]
-	if field.enum && v != 0 {
-		return wire.EnumName(v, field.values)
+	part := &dataSrcFields[f]
+	value := d.Value(f)
+	if part.enum && value != 0 {
+		return wire.EnumName(value, part.values)
 	}
-	return wire.FlagNames(v, field.values)
+	return wire.FlagNames(value, part.values)
 }
 
 // String returns the non-zero parts, such as "op=LOAD lvl=HIT|L1".
@@ -80,6 +118,7 @@ func (d DataSrc) String() string {
 	return strings.Join(parts, " ")
 }
 
+// annotate prints the non-zero parts by name.
 func (d DataSrc) annotate(c *codec) {
 	c.Object("data_src_names")
 	for f := range dataSrcFields {
@@ -105,16 +144,19 @@ const (
 	TxnCapacityRead
 )
 
-var transactionNames = []string{"ELISION", "TRANSACTION", "SYNC", "ASYNC", "RETRY", "CONFLICT", "CAPACITY_WRITE", "CAPACITY_READ"}
+var transactionNames = []string{
+	"ELISION", "TRANSACTION", "SYNC", "ASYNC", "RETRY", "CONFLICT", "CAPACITY_WRITE", "CAPACITY_READ",
+}
 
 // AbortCode returns the code that the program aborted with.
 func (t Transaction) AbortCode() uint32 { return uint32(t >> 32) }
 
 // String returns text such as "TRANSACTION|SYNC abort=0xff".
 func (t Transaction) String() string {
-	s := wire.FlagNames(uint64(uint32(t)), transactionNames)
-	if t.AbortCode() != 0 {
-		s = strings.TrimSpace(fmt.Sprintf("%s abort=%#x", s, t.AbortCode()))
+	flags := uint32(t)
+	names := wire.FlagNames(uint64(flags), transactionNames)
+	if t.AbortCode() == 0 {
+		return names
 	}
-	return s
+	return strings.TrimSpace(fmt.Sprintf("%s abort=%#x", names, t.AbortCode()))
 }

@@ -9,11 +9,21 @@ import (
 
 // An idTable finds an event by id. The kernel hands out ids from a counter, so
 // those of one recording nearly always fit a small array. Others are searched.
+// A table has either dense or sparse, never both.
 type idTable struct {
-	base   uint64
-	dense  []int32 // the event plus one, by id minus base
-	sparse []idEntry
+	base   uint64    // the lowest id
+	dense  []int32   // by id minus base: the event plus denseFirstEvent, or 0 if no event has the id
+	sparse []idEntry // sorted by id
 }
+
+const (
+	// denseFirstEvent is the entry of the first event in a dense table.
+	denseFirstEvent = 1
+
+	// A dense table may have denseSlotsPerID entries for each id, and denseSpareSlots more.
+	denseSlotsPerID = 4
+	denseSpareSlots = 1024
+)
 
 type idEntry struct {
 	id    uint64
@@ -21,33 +31,56 @@ type idEntry struct {
 }
 
 func newIDTable(events []header.Event) idTable {
-	var all []idEntry
-	for i := range events {
-		for _, id := range events[i].IDs {
-			all = append(all, idEntry{id, int32(i)})
-		}
-	}
-	if len(all) == 0 {
+	entries := sortedIDs(events)
+	if len(entries) == 0 {
 		return idTable{}
 	}
-	slices.SortFunc(all, func(a, b idEntry) int { return cmp.Or(cmp.Compare(a.id, b.id), cmp.Compare(a.event, b.event)) })
-	all = slices.CompactFunc(all, func(a, b idEntry) bool { return a.id == b.id })
-	span := all[len(all)-1].id - all[0].id
-	if span > 4*uint64(len(all))+1024 {
-		return idTable{sparse: all}
+
+	lowest := entries[0].id
+	span := entries[len(entries)-1].id - lowest
+	if span > denseSlotsPerID*uint64(len(entries))+denseSpareSlots {
+		return idTable{sparse: entries}
 	}
-	t := idTable{base: all[0].id, dense: make([]int32, span+1)}
-	for _, e := range all {
-		t.dense[e.id-t.base] = e.event + 1
+
+	dense := make([]int32, span+1)
+	for _, e := range entries {
+		dense[e.id-lowest] = e.event + denseFirstEvent
 	}
-	return t
+	return idTable{base: lowest, dense: dense}
 }
 
-func (t *idTable) find(id uint64) (int, bool) {
-	if i := id - t.base; i < uint64(len(t.dense)) {
-		return max(int(t.dense[i])-1, 0), t.dense[i] != 0
+// sortedIDs lists each id once, in rising order. An id that several events claim goes to the first of them.
+func sortedIDs(events []header.Event) []idEntry {
+	var entries []idEntry
+	for i := range events {
+		for _, id := range events[i].IDs {
+			entries = append(entries, idEntry{id: id, event: int32(i)})
+		}
 	}
-	i, ok := slices.BinarySearchFunc(t.sparse, id, func(e idEntry, id uint64) int { return cmp.Compare(e.id, id) })
+
+	slices.SortFunc(entries, func(a, b idEntry) int {
+		if a.id != b.id {
+			return cmp.Compare(a.id, b.id)
+		}
+		return cmp.Compare(a.event, b.event)
+	})
+	return slices.CompactFunc(entries, func(a, b idEntry) bool { return a.id == b.id })
+}
+
+// find returns the index of the event that has the id, or 0 and false.
+func (t *idTable) find(id uint64) (int, bool) {
+	// An id below base wraps around, and so is out of range too.
+	if i := id - t.base; i < uint64(len(t.dense)) {
+		entry := t.dense[i]
+		if entry == 0 {
+			return 0, false
+		}
+		return int(entry) - denseFirstEvent, true
+	}
+
+	i, ok := slices.BinarySearchFunc(t.sparse, id, func(e idEntry, id uint64) int {
+		return cmp.Compare(e.id, id)
+	})
 	if !ok {
 		return 0, false
 	}

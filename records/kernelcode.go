@@ -84,7 +84,8 @@ func (m *TextPoke) Decode(r *Record) error {
 func (m *TextPoke) layout(c *codec) {
 	c.misc(&m.Misc)
 	c.Hex("addr", &m.Addr)
-	oldLen, newLen := c.Count("old_len", 2, len(m.Old)), c.Count("new_len", 2, len(m.New))
+	oldLen := c.Count("old_len", 2, len(m.Old))
+	newLen := c.Count("new_len", 2, len(m.New))
 	c.Bytes("old", &m.Old, oldLen)
 	c.Bytes("new", &m.New, newLen)
 	c.Pad("padding", 8)
@@ -112,11 +113,17 @@ func (m *BPFMetadata) Decode(r *Record) error {
 }
 
 func (m *BPFMetadata) layout(c *codec) {
-	wire.Chars(&c.Codec, "prog_name", &m.ProgName, 512)
-	for i := range wire.Counted(&c.Codec, "entries", &m.Entries, 8, 320) {
+	const (
+		nameSize  = 512
+		keySize   = 64
+		valueSize = 256
+	)
+
+	wire.Chars(&c.Codec, "prog_name", &m.ProgName, nameSize)
+	for i := range wire.Counted(&c.Codec, "entries", &m.Entries, 8, keySize+valueSize) {
 		c.Item(i)
-		wire.Chars(&c.Codec, "key", &m.Entries[i].Key, 64)
-		wire.Chars(&c.Codec, "value", &m.Entries[i].Value, 256)
+		wire.Chars(&c.Codec, "key", &m.Entries[i].Key, keySize)
+		wire.Chars(&c.Codec, "value", &m.Entries[i].Value, valueSize)
 	}
 	c.EndItems(len(m.Entries))
 	c.extra(&m.Extra)

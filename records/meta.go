@@ -129,7 +129,7 @@ func (m *IDIndex) Decode(r *Record) error {
 }
 
 func (m *IDIndex) layout(c *codec) {
-	for i := range wire.Counted(&c.Codec, "entries", &m.Entries, 8, 32) {
+	for i := range wire.Counted(&c.Codec, "entries", &m.Entries, 8, 4*wordSize) {
 		e := &m.Entries[i]
 		c.Item(i)
 		c.U64("id", &e.ID)
@@ -138,8 +138,11 @@ func (m *IDIndex) layout(c *codec) {
 		c.I64("tid", &e.TID)
 	}
 	c.EndItems(len(m.Entries))
-	if c.Optional("guests", len(m.Guests) > 0, 16*len(m.Entries)) {
-		for i := range wire.List(&c.Codec, "guests", &m.Guests, uint64(len(m.Entries)), 16) {
+
+	// The table of guests has no count of its own; only the size of the record shows it.
+	const guestSize = 2 * wordSize
+	if c.Optional("guests", len(m.Guests) > 0, guestSize*len(m.Entries)) {
+		for i := range wire.List(&c.Codec, "guests", &m.Guests, uint64(len(m.Entries)), guestSize) {
 			c.Item(i)
 			c.I64("machine_pid", &m.Guests[i].MachinePID)
 			c.I64("vcpu", &m.Guests[i].VCPU)
@@ -189,6 +192,7 @@ func (m *EventUpdate) layout(c *codec) {
 	}
 	c.U64("kind", (*uint64)(&m.Kind))
 	c.U64("id", &m.ID)
+
 	switch m.Kind {
 	case UpdateUnit:
 		c.name("unit", &m.Unit)

@@ -13,8 +13,25 @@ const (
 	// MaxSize is the largest size that a record header can state.
 	MaxSize = 1<<16 - 1
 
-	auxtraceSize    = 48
-	tracingDataSize = 16
+	// The header is a type of four bytes, then misc and size of two bytes each.
+	miscOffset = 4
+	sizeOffset = 6
+)
+
+// Most fields are a word of 64 bits.
+const (
+	wordShift = 3
+	wordSize  = 1 << wordShift
+)
+
+// The records that a payload follows. Their first field is its size.
+const (
+	auxtraceSize            = 48
+	tracingDataSize         = 16
+	unpaddedTracingDataSize = 12
+
+	// maxPayloadSize keeps the size of a whole record within an int64.
+	maxPayloadSize = 1 << 62
 )
 
 // A Record is a view of one record. One that comes from a reader is borrowed:
@@ -39,21 +56,29 @@ func Size(b []byte, order header.ByteOrder) (int64, error) {
 	if len(b) < HeaderSize {
 		return HeaderSize, nil
 	}
-	size := int(order.Uint16(b[6:]))
+	size := int(order.Uint16(b[sizeOffset:]))
 	if size < HeaderSize {
 		return 0, fmt.Errorf("%w: record size is %d", header.ErrCorrupt, size)
 	}
-	var payload uint64
-	switch t := Type(order.Uint32(b)); {
-	case len(b) < size:
-	case t == TypeAuxtrace && size >= auxtraceSize && size%8 == 0:
-		// A vendor's perf 3.3 used this number for a string, whose size is never a multiple of 8.
-		payload = order.Uint64(b[8:])
-	case t == TypeTracingData && size >= 12 && size <= tracingDataSize:
-		// simpleperf's longer form has the blob inside.
-		payload = uint64(order.Uint32(b[8:]))
+	if len(b) < size {
+		return int64(size), nil
 	}
-	if payload > 1<<62 {
+
+	var payload uint64
+	switch Type(order.Uint32(b)) {
+	case TypeAuxtrace:
+		// A vendor's perf 3.3 used this number for a string, whose size is never a multiple of 8.
+		if size >= auxtraceSize && size%wordSize == 0 {
+			payload = order.Uint64(b[HeaderSize:])
+		}
+	case TypeTracingData:
+		// simpleperf's longer form has the blob inside.
+		if size >= unpaddedTracingDataSize && size <= tracingDataSize {
+			payload = uint64(order.Uint32(b[HeaderSize:]))
+		}
+	}
+
+	if payload > maxPayloadSize {
 		return 0, fmt.Errorf("%w: payload size is %#x", header.ErrCorrupt, payload)
 	}
 	return int64(size) + int64(payload), nil
@@ -84,7 +109,7 @@ func (r *Record) Misc() Misc {
 	if len(r.Bytes) < HeaderSize {
 		return 0
 	}
-	return Misc(r.Schema.order.Uint16(r.Bytes[4:]))
+	return Misc(r.Schema.order.Uint16(r.Bytes[miscOffset:]))
 }
 
 // Clone returns a copy that shares no bytes with r. It stays valid after the file is closed.
@@ -101,9 +126,16 @@ func (r *Record) Event() (event int, ok bool) {
 
 // Time returns the time of a sample or of a record's trailer, in nanoseconds.
 func (r *Record) Time() (ns uint64, ok bool) {
-	if s, b := r.Schema, r.Bytes; s != nil && s.sampleTime >= HeaderSize && s.sampleTime+8 <= len(b) && Type(s.order.Uint32(b)) == TypeSample {
-		return s.order.Uint64(b[s.sampleTime:]), true
+	// Sorting asks every record for its time. Where all samples have
+	// it in one place, it is read without looking up the event.
+	if s := r.Schema; s != nil {
+		at := s.sampleTime
+		inRecord := at >= HeaderSize && at+wordSize <= len(r.Bytes)
+		if inRecord && Type(s.order.Uint32(r.Bytes)) == TypeSample {
+			return s.order.Uint64(r.Bytes[at:]), true
+		}
 	}
+
 	b, ok := r.field(fieldTime)
 	if !ok {
 		return 0, false
@@ -118,7 +150,9 @@ func (r *Record) Task() (pid, tid int32, ok bool) {
 	if !ok {
 		return 0, 0, false
 	}
-	return int32(r.Schema.order.Uint32(b)), int32(r.Schema.order.Uint32(b[4:])), true
+	pid = int32(r.Schema.order.Uint32(b))
+	tid = int32(r.Schema.order.Uint32(b[4:]))
+	return pid, tid, true
 }
 
 // CPU returns the CPU of a sample or of a record's trailer.
@@ -149,30 +183,39 @@ func (r *Record) Period() (period uint64, ok bool) {
 	if b, ok := r.field(fieldPeriod); ok {
 		return r.Schema.order.Uint64(b), true
 	}
+
+	// If the event does have the field, the record is too short for it.
 	l, _, _ := r.locate()
-	return l.period, l.sample[fieldPeriod] == 0
+	fixedPeriod := l.sample[fieldPeriod] == 0
+	return l.period, fixedPeriod
 }
 
 // field returns the bytes of a fixed field of a sample or trailer.
 func (r *Record) field(f field) ([]byte, bool) {
 	l, trailer, _ := r.locate()
+
 	at := int(l.sample[f])
 	if trailer != 0 {
-		if l.trailer[f] == 0 || trailer < HeaderSize {
+		if !l.trailerHas(f) || trailer == noRoomForTrailer {
 			return nil, false
 		}
 		at = trailer + int(l.trailer[f]) - HeaderSize
 	}
-	if at == 0 || at+8 > len(r.Bytes) {
+
+	if at == 0 || at+wordSize > len(r.Bytes) {
 		return nil, false
 	}
-	return r.Bytes[at : at+8], true
+	return r.Bytes[at : at+wordSize], true
 }
 
-// locate returns the layout of the record's event and where its trailer starts:
-// 0 in a sample, and below HeaderSize if the record is too short for one.
+// noRoomForTrailer stands for the start of the trailer in a record that is too short for one.
+const noRoomForTrailer = -1
+
+// locate returns the layout of the record's event, and whether that event is known or only a stand-in.
+// trailer is where the trailer starts, or noRoomForTrailer, or 0 for a type that has none.
 func (r *Record) locate() (l *eventLayout, trailer int, known bool) {
-	switch t := r.Type(); {
+	t := r.Type()
+	switch {
 	case t == TypeSample:
 		l, known = r.Schema.sampleLayout(r.Bytes)
 		return l, 0, known

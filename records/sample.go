@@ -7,6 +7,9 @@ import (
 	"github.com/goperfdata/go-perfdata/internal/wire"
 )
 
+// rawLengthSize is the size of the length before raw data, the only one in a sample that is not a word.
+const rawLengthSize = 4
+
 // A Sample is one overflow of a counter (PERF_RECORD_SAMPLE). The sample type
 // of its event selects the fields that the record has. The others are zero or empty.
 //
@@ -54,13 +57,15 @@ type Sample struct {
 // Clone returns a copy that shares no memory with s or its record. Assigning a Sample does share it.
 func (s *Sample) Clone() *Sample {
 	c := *s
-	c.Read.Values, c.Callchain, c.BranchStack = slices.Clone(s.Read.Values), slices.Clone(s.Callchain), slices.Clone(s.BranchStack)
-	for _, p := range []*[]byte{&c.Raw, &c.StackUser.Data, &c.Aux, &c.Extra} {
-		*p = slices.Clone(*p)
-	}
-	for _, r := range []*Regs{&c.RegsUser, &c.RegsIntr} {
-		r.Values, r.SIMD.Vectors, r.SIMD.Predicates = slices.Clone(r.Values), slices.Clone(r.SIMD.Vectors), slices.Clone(r.SIMD.Predicates)
-	}
+	c.Read.Values = slices.Clone(s.Read.Values)
+	c.Callchain = slices.Clone(s.Callchain)
+	c.Raw = slices.Clone(s.Raw)
+	c.BranchStack = slices.Clone(s.BranchStack)
+	c.RegsUser = s.RegsUser.clone()
+	c.StackUser.Data = slices.Clone(s.StackUser.Data)
+	c.RegsIntr = s.RegsIntr.clone()
+	c.Aux = slices.Clone(s.Aux)
+	c.Extra = slices.Clone(s.Extra)
 	return &c
 }
 
@@ -85,19 +90,25 @@ func (*Sample) Type() Type { return TypeSample }
 
 func (s *Sample) layout(c *codec) {
 	if c.Decoding() {
+		// Only the capacity of the lists is kept.
 		*s = Sample{
-			Read: Counts{Values: s.Read.Values[:0]}, Callchain: s.Callchain[:0], BranchStack: s.BranchStack[:0],
-			RegsUser: s.RegsUser.emptied(), RegsIntr: s.RegsIntr.emptied(),
+			Read:        Counts{Values: s.Read.Values[:0]},
+			Callchain:   s.Callchain[:0],
+			BranchStack: s.BranchStack[:0],
+			RegsUser:    s.RegsUser.emptied(),
+			RegsIntr:    s.RegsIntr.emptied(),
 		}
 	}
+
 	c.misc(&s.Misc)
 	l := c.selectEvent(&s.Event)
 	if c.Annotating() {
 		c.Note("event_name", l.name)
 	}
-	if c.Encoding() && l.index != 0 && (l.id == 0 || int(l.id) != c.schema.sampleID) {
+	if c.Encoding() && l.index != 0 && !c.schema.findsSampleID(l) {
 		c.Invalid("event", "several events need IDENTIFIER in each sample_type to be told apart")
 	}
+
 	s.layoutFixed(c, l)
 	if l.has(header.SampleRead) {
 		s.Read.layout(c, l.readFormat)
@@ -106,7 +117,8 @@ func (s *Sample) layout(c *codec) {
 		s.Callchain.layout(c, "callchain")
 	}
 	if l.has(header.SampleRaw) {
-		c.PaddedBytes("raw", &s.Raw, 4, 4)
+		// The padding makes the length and the data together a whole number of words.
+		c.PaddedBytes("raw", &s.Raw, rawLengthSize, rawLengthSize)
 	}
 	if l.has(header.SampleBranchStack) {
 		s.layoutBranches(c, l)
@@ -114,6 +126,7 @@ func (s *Sample) layout(c *codec) {
 	s.layoutTail(c, l)
 }
 
+// layoutFixed runs the fields before the first list.
 func (s *Sample) layoutFixed(c *codec, l *eventLayout) {
 	var id uint64
 	if l.has(header.SampleIdentifier) {
@@ -132,13 +145,16 @@ func (s *Sample) layoutFixed(c *codec, l *eventLayout) {
 	if l.has(header.SampleAddr) {
 		c.Hex("addr", &s.Addr)
 	}
-	switch {
-	case !l.has(header.SampleID):
-	case l.has(header.SampleIdentifier):
-		c.Echo("second_id", 8, id)
-	default:
-		c.id(&s.ID, l, c.schema.sampleID)
+
+	// Beside IDENTIFIER, ID only repeats it.
+	if l.has(header.SampleID) {
+		if l.has(header.SampleIdentifier) {
+			c.Echo("second_id", wordSize, id)
+		} else {
+			c.id(&s.ID, l, c.schema.sampleID)
+		}
 	}
+
 	if l.has(header.SampleStreamID) {
 		c.U64("stream_id", &s.StreamID)
 	}
@@ -159,6 +175,7 @@ func (s *Sample) layoutTail(c *codec, l *eventLayout) {
 	if l.has(header.SampleStackUser) {
 		s.StackUser.layout(c)
 	}
+
 	if l.has(header.SampleWeightStruct) && !c.Binary() {
 		s.Weight.layoutParts(c)
 	} else if l.has(header.SampleWeight | header.SampleWeightStruct) {
@@ -176,6 +193,7 @@ func (s *Sample) layoutTail(c *codec, l *eventLayout) {
 			c.Note("transaction_names", s.Transaction.String())
 		}
 	}
+
 	if l.has(header.SampleRegsIntr) {
 		s.RegsIntr.layout(c, "regs_intr", l.regsIntr)
 	}
@@ -191,6 +209,7 @@ func (s *Sample) layoutTail(c *codec, l *eventLayout) {
 	if l.has(header.SampleCodePageSize) {
 		c.U64("code_page_size", &s.CodePageSize)
 	}
+
 	if l.has(header.SampleAux) {
 		c.PaddedBytes("aux", &s.Aux, 8, 0)
 	}
@@ -221,29 +240,40 @@ type Stack struct {
 	Size uint64
 }
 
+// layout runs a stack: its size, that many bytes, and then how many of them are valid.
+// A stack of size 0 has nothing after the size.
 func (s *Stack) layout(c *codec) {
 	c.Object("stack_user")
-	size, used := s.Size, uint64(len(s.Data))
+
+	size := s.Size
+	used := uint64(len(s.Data))
 	if size < used {
-		size = (used + 7) &^ 7
+		size = uint64(wire.AlignUp(len(s.Data), wordSize))
 	}
 	c.U64("size", &size)
 	if c.Fills() {
-		s.Size, s.Data = size, nil
+		s.Size = size
+		s.Data = nil
 	}
-	if left := c.Left(); c.Decoding() && size != 0 {
-		if size > uint64(len(left)) || len(left)-int(size) < 8 {
+
+	// The number of valid bytes comes after them, so the decoder looks ahead.
+	if c.Decoding() && size != 0 {
+		left := c.Left()
+		if size > uint64(len(left)) || len(left)-int(size) < wordSize {
 			c.Fail("stack_user", header.ErrTruncated)
 			return
 		}
-		used = wire.Load(left[size:size+8], c.Big())
+		used = wire.Load(left[size:size+wordSize], c.Big())
 	}
+
+	// Text may give data without a size. Any data is let in, and the encoder makes room for it.
 	if c.Parsing() && size == 0 && c.Has("data") {
 		size = MaxSize
 	}
+
 	if size != 0 {
 		c.Partial("data", &s.Data, used, size)
-		c.Count("dyn_size", 8, len(s.Data))
+		c.Count("dyn_size", wordSize, len(s.Data))
 	}
 	c.EndObject()
 }

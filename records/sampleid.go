@@ -16,39 +16,51 @@ type SampleID struct {
 
 // trailer ends a kernel record.
 func (c *codec) trailer(p *SampleID) {
+	// So far the input has ended with the body.
 	c.Limit("sample_id", c.end)
 	if c.Fills() {
 		*p = SampleID{}
 	}
+
 	c.Object("sample_id")
 	l := c.selectEvent(&p.Event)
-	if l.trailer[fieldTID] != 0 {
+	if l.trailerHas(fieldTID) {
 		c.task(&p.PID, &p.TID)
 	}
-	if l.trailer[fieldTime] != 0 {
+	if l.trailerHas(fieldTime) {
 		c.U64("time", &p.Time)
 	}
-	switch {
-	case l.trailer[fieldID] == 0:
-	case l.trailer[fieldIdentifier] == 0:
-		c.id(&p.ID, l, c.schema.trailerID)
-	default: // IDENTIFIER, which comes later, is the one that counts
-		id, at := l.idOr(p.ID), int(l.trailer[fieldIdentifier]-l.trailer[fieldID])
-		if left := c.Left(); len(left) >= at+8 {
-			id = c.schema.order.Uint64(left[at:])
-		}
-		c.Echo("second_id", 8, id)
+	if l.trailerHas(fieldID) {
+		c.trailerID(&p.ID, l)
 	}
-	if l.trailer[fieldStreamID] != 0 {
+	if l.trailerHas(fieldStreamID) {
 		c.U64("stream_id", &p.StreamID)
 	}
-	if l.trailer[fieldCPU] != 0 {
+	if l.trailerHas(fieldCPU) {
 		c.I32("cpu", &p.CPU)
 		c.Reserved("res", 4)
 	}
-	if l.trailer[fieldIdentifier] != 0 {
+	if l.trailerHas(fieldIdentifier) {
 		c.id(&p.ID, l, c.schema.trailerID)
 	}
 	c.EndObject()
+
+	// Some kernels overstate the size of a record; see overstatedBodyEnd.
 	c.Pad("junk", 1)
+}
+
+// trailerID runs the ID field of a trailer. If IDENTIFIER is there too, that one counts and ID only repeats it.
+func (c *codec) trailerID(p *uint64, l *eventLayout) {
+	if !l.trailerHas(fieldIdentifier) {
+		c.id(p, l, c.schema.trailerID)
+		return
+	}
+
+	// IDENTIFIER comes later, so the decoder looks ahead.
+	identifier := l.idOr(*p)
+	distance := int(l.trailer[fieldIdentifier] - l.trailer[fieldID])
+	if left := c.Left(); len(left) >= distance+wordSize {
+		identifier = c.schema.order.Uint64(left[distance:])
+	}
+	c.Echo("second_id", wordSize, identifier)
 }

@@ -142,7 +142,7 @@ func (m *SimpleperfEventID) Decode(r *Record) error {
 }
 
 func (m *SimpleperfEventID) layout(c *codec) {
-	for i := range wire.Counted(&c.Codec, "data", &m.Entries, 8, 16) {
+	for i := range wire.Counted(&c.Codec, "data", &m.Entries, 8, 2*wordSize) {
 		c.Item(i)
 		c.U64("attr_id", &m.Entries[i].Event)
 		c.U64("event_id", &m.Entries[i].ID)
@@ -177,6 +177,7 @@ func (m *SimpleperfCallchain) layout(c *codec) {
 	c.extra(&m.Extra)
 }
 
+// frames runs instruction pointers and as many stack pointers, after their number.
 func (c *codec) frames(ips, sps *[]uint64) {
 	n := c.Count("ip_nr", 8, len(*ips))
 	c.Hexes("ips", ips, n)
@@ -217,17 +218,29 @@ func (m *SimpleperfUnwindingResult) layout(c *codec) {
 	c.Hex("error_addr", &m.ErrorAddr)
 	c.Hex("stack_start", &m.StackStart)
 	c.Hex("stack_end", &m.StackEnd)
+
 	if !c.Variant("short", &m.Short, len(c.Left()) == 0) {
 		c.U64("abi", (*uint64)(&m.ABI))
 		c.Hex("reg_mask", &m.RegMask)
 		c.Hexes("regs", &m.Regs, uint64(bits.OnesCount64(m.RegMask)))
 		m.Stack.layout(c)
-		// An empty list is kept in Extra, as the struct cannot tell it from none.
-		if c.Optional("ips", len(m.IPs) > 0, 24) && (!c.Decoding() || !wire.Zero(c.Left()[:8])) {
+		if m.hasFrames(c) {
 			c.frames(&m.IPs, &m.SPs)
 		}
 	}
 	c.extra(&m.Extra)
+}
+
+// hasFrames reports whether the optional list of frames comes next.
+func (m *SimpleperfUnwindingResult) hasFrames(c *codec) bool {
+	const oneFrameSize = 3 * wordSize // the number of frames, an ip and an sp
+	if !c.Optional("ips", len(m.IPs) > 0, oneFrameSize) {
+		return false
+	}
+
+	// An empty list is kept in Extra, as the struct cannot tell it from none.
+	empty := c.Decoding() && wire.Zero(c.Left()[:wordSize])
+	return !empty
 }
 
 // SimpleperfTracingData holds tracepoint formats, like [TracingData].

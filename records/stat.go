@@ -22,7 +22,7 @@ func (m *StatConfig) Decode(r *Record) error {
 }
 
 func (m *StatConfig) layout(c *codec) {
-	for i := range wire.Counted(&c.Codec, "data", &m.Entries, 8, 16) {
+	for i := range wire.Counted(&c.Codec, "data", &m.Entries, 8, 2*wordSize) {
 		c.Item(i)
 		c.U64("tag", &m.Entries[i].Tag)
 		c.U64("val", &m.Entries[i].Val)
@@ -141,16 +141,25 @@ func (m *SchedstatDomain) Decode(r *Record) error {
 }
 
 func (m *SchedstatDomain) layout(c *codec) {
-	const size = 208 // that of the largest version, whichever is in use
+	const (
+		longVersion   = 17 // the first with longCounters
+		shortCounters = 36
+		longCounters  = 45
+		counterSize   = 4
+		// countersRoom is that of the largest version, padded to 8 bytes, whichever is in use.
+		countersRoom = 184
+	)
+
 	c.U64("timestamp", &m.Timestamp)
 	c.I32("cpu", &m.CPU)
 	c.U16("version", &m.Version)
 	c.U16("domain", &m.Domain)
-	n := 45
-	if m.Version < 17 {
-		n = 36
+
+	counters := shortCounters
+	if m.Version >= longVersion {
+		counters = longCounters
 	}
-	wire.Integers(&c.Codec, "counters", &m.Counters, uint64(n), 4)
-	c.Reserved("unused", size-24-4*n)
+	wire.Integers(&c.Codec, "counters", &m.Counters, uint64(counters), counterSize)
+	c.Reserved("unused", countersRoom-counters*counterSize)
 	c.Pad("padding", 8)
 }

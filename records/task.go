@@ -163,7 +163,7 @@ func (m *Namespaces) Decode(r *Record) error {
 func (m *Namespaces) layout(c *codec) {
 	c.misc(&m.Misc)
 	c.task(&m.PID, &m.TID)
-	for i := range wire.Counted(&c.Codec, "link_info", &m.Links, 8, 16) {
+	for i := range wire.Counted(&c.Codec, "link_info", &m.Links, 8, 2*wordSize) {
 		c.Item(i)
 		c.U64("dev", &m.Links[i].Dev)
 		c.U64("inode", &m.Links[i].Inode)

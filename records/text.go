@@ -6,21 +6,21 @@ import (
 	"fmt"
 
 	"github.com/goperfdata/go-perfdata/internal/text"
-
-	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/wire"
 )
 
 // AppendText appends the type and fields of b as one line of key=value text,
 // for people to read. Strings are quoted and long blobs are cut.
 func (s *Schema) AppendText(dst []byte, b Body) []byte {
-	dst = append(append(dst, b.Type().String()...), ' ')
-	return bytes.TrimSuffix(s.print(dst, b, wire.Plain, nil), []byte{' '})
+	dst = append(dst, b.Type().String()...)
+	return s.appendFields(dst, ' ', b, wire.Plain, nil)
 }
 
 // AppendJSON appends b as a JSON object with the key "type" and the kernel's
 // field names. Addresses are "0x..." strings and blobs are hex.
-func (s *Schema) AppendJSON(dst []byte, b Body) []byte { return s.object(dst, b, wire.JSON, nil) }
+func (s *Schema) AppendJSON(dst []byte, b Body) []byte {
+	return s.appendObject(dst, b, wire.JSON, nil)
+}
 
 // AppendLossless appends r as a JSON object that [Schema.Assemble] turns back
 // into the same bytes. It has the slack, and no derived values. A record that
@@ -28,27 +28,44 @@ func (s *Schema) AppendJSON(dst []byte, b Body) []byte { return s.object(dst, b,
 func (r *Record) AppendLossless(dst []byte) []byte {
 	w := getWorkspace()
 	defer w.release()
-	if b, err := w.decode(r); err == nil {
-		// Rare bytes, such as a NUL-less string that is too long, decode but do not encode.
-		if again, err := r.Schema.encode(dst, b, &w.slack); err == nil && bytes.Equal(again[len(dst):], r.Bytes) {
-			return r.Schema.object(dst, b, wire.Lossless, &w.slack)
-		}
+
+	b, err := w.decode(r)
+	if err != nil {
+		return r.appendUndecoded(dst)
 	}
-	return fmt.Appendf(dst, `{"type":"%v","undecoded":"%x"}`, r.Type(), r.Bytes[min(4, len(r.Bytes)):])
+
+	// Rare bytes, such as a NUL-less string that is too long, decode but do not encode.
+	// The trial uses the spare capacity of dst, which the text then overwrites.
+	trial, err := r.Schema.encode(dst, b, &w.slack)
+	if err != nil || !bytes.Equal(trial[len(dst):], r.Bytes) {
+		return r.appendUndecoded(dst)
+	}
+	return r.Schema.appendObject(dst, b, wire.Lossless, &w.slack)
 }
 
-func (s *Schema) object(dst []byte, b Body, style wire.Style, slack *wire.Slack) []byte {
-	dst = append(text.Quote(append(dst, `{"type":`...), b.Type().String()), ',')
-	return append(bytes.TrimSuffix(s.print(dst, b, style, slack), []byte{','}), '}')
+// appendUndecoded appends r as its type and the hex of all that follows.
+func (r *Record) appendUndecoded(dst []byte) []byte {
+	afterType := r.Bytes[min(miscOffset, len(r.Bytes)):]
+	return fmt.Appendf(dst, `{"type":"%v","undecoded":"%x"}`, r.Type(), afterType)
 }
 
-func (s *Schema) print(dst []byte, b Body, style wire.Style, slack *wire.Slack) []byte {
+func (s *Schema) appendObject(dst []byte, b Body, style wire.Style, slack *wire.Slack) []byte {
+	dst = append(dst, `{"type":`...)
+	dst = text.Quote(dst, b.Type().String())
+	dst = s.appendFields(dst, ',', b, style, slack)
+	return append(dst, '}')
+}
+
+// appendFields appends a separator and the fields of b, or nothing if it has none.
+func (s *Schema) appendFields(dst []byte, separator byte, b Body, style wire.Style, slack *wire.Slack) []byte {
 	w := getWorkspace()
 	defer w.release()
+
+	dst = append(dst, separator)
 	w.codec = codec{Codec: wire.Printer(dst, style, slack), schema: s, recordType: b.Type()}
 	b.layout(&w.codec)
 	w.codec.unusedMisc(nil)
-	return w.codec.Output()
+	return bytes.TrimSuffix(w.codec.Output(), []byte{separator})
 }
 
 // Assemble appends the record that a JSON object describes, in the form that
@@ -56,6 +73,7 @@ func (s *Schema) print(dst []byte, b Body, style wire.Style, slack *wire.Slack) 
 func (s *Schema) Assemble(dst, object []byte) ([]byte, error) {
 	var slack wire.Slack
 	c := &codec{Codec: wire.Parser(object, &slack), schema: s}
+
 	var name string
 	c.Label("type", &name)
 	t, ok := ParseType(name)
@@ -63,19 +81,14 @@ func (s *Schema) Assemble(dst, object []byte) ([]byte, error) {
 		c.Fail("type", fmt.Errorf("%q is not a record type", name))
 		return dst, c.Err()
 	}
-	if c.Has("undecoded") {
-		var rest []byte
-		c.Rest("undecoded", &rest)
-		if len(rest) < 4 {
-			c.Fail("undecoded", errors.New("needs at least the misc and size of the header"))
-		}
-		c.EndObject()
-		var head [4]byte
-		wire.Store(head[:], uint64(t), s.order == header.BigEndian)
-		return append(append(dst, head[:]...), rest...), c.Err()
-	}
-	b := newBody(t)
 	c.recordType = t
+
+	if c.Has("undecoded") {
+		return c.assembleUndecoded(dst)
+	}
+
+	// Parse the text into a struct and its slack, and encode those.
+	b := newBody(t)
 	b.layout(c)
 	c.unusedMisc(nil)
 	c.EndObject()
@@ -83,4 +96,19 @@ func (s *Schema) Assemble(dst, object []byte) ([]byte, error) {
 		return dst, fmt.Errorf("%v.%w", t, err)
 	}
 	return s.encode(dst, b, &slack)
+}
+
+// assembleUndecoded is the inverse of Record.appendUndecoded.
+func (c *codec) assembleUndecoded(dst []byte) ([]byte, error) {
+	var afterType []byte
+	c.Rest("undecoded", &afterType)
+	if len(afterType) < HeaderSize-miscOffset {
+		c.Fail("undecoded", errors.New("needs at least the misc and size of the header"))
+	}
+	c.EndObject()
+
+	var typeField [miscOffset]byte
+	wire.Store(typeField[:], uint64(c.recordType), c.schema.bigEndian())
+	dst = append(dst, typeField[:]...)
+	return append(dst, afterType...), c.Err()
 }

@@ -75,87 +75,95 @@ const (
 	TypeSimpleperfDebug
 )
 
-// A kind is an entry of the table of record types.
-type kind struct {
-	name string
-	make func() Body
+// A typeInfo is an entry of the table of record types.
+type typeInfo struct {
+	name    string
+	newBody func() Body
 }
 
-func kindOf[T any, P interface {
+// bodyPointer is the constraint "*T is a Body".
+type bodyPointer[T any] interface {
 	*T
 	Body
-}](name string) kind {
-	return kind{name, func() Body { return P(new(T)) }}
 }
 
-var kinds = map[Type]kind{
-	TypeMmap:                      kindOf[Mmap]("MMAP"),
-	TypeLost:                      kindOf[Lost]("LOST"),
-	TypeComm:                      kindOf[Comm]("COMM"),
-	TypeExit:                      kindOf[Exit]("EXIT"),
-	TypeThrottle:                  kindOf[Throttle]("THROTTLE"),
-	TypeUnthrottle:                kindOf[Unthrottle]("UNTHROTTLE"),
-	TypeFork:                      kindOf[Fork]("FORK"),
-	TypeRead:                      kindOf[Read]("READ"),
-	TypeSample:                    kindOf[Sample]("SAMPLE"),
-	TypeMmap2:                     kindOf[Mmap2]("MMAP2"),
-	TypeAux:                       kindOf[Aux]("AUX"),
-	TypeItraceStart:               kindOf[ItraceStart]("ITRACE_START"),
-	TypeLostSamples:               kindOf[LostSamples]("LOST_SAMPLES"),
-	TypeSwitch:                    kindOf[Switch]("SWITCH"),
-	TypeSwitchCPUWide:             kindOf[SwitchCPUWide]("SWITCH_CPU_WIDE"),
-	TypeNamespaces:                kindOf[Namespaces]("NAMESPACES"),
-	TypeKsymbol:                   kindOf[Ksymbol]("KSYMBOL"),
-	TypeBPFEvent:                  kindOf[BPFEvent]("BPF_EVENT"),
-	TypeCgroup:                    kindOf[Cgroup]("CGROUP"),
-	TypeTextPoke:                  kindOf[TextPoke]("TEXT_POKE"),
-	TypeAuxOutputHWID:             kindOf[AuxOutputHWID]("AUX_OUTPUT_HW_ID"),
-	TypeCallchainDeferred:         kindOf[CallchainDeferred]("CALLCHAIN_DEFERRED"),
-	TypeAttr:                      kindOf[Attr]("ATTR"),
-	TypeEventType:                 kindOf[EventType]("EVENT_TYPE"),
-	TypeTracingData:               kindOf[TracingData]("TRACING_DATA"),
-	TypeBuildID:                   kindOf[BuildID]("BUILD_ID"),
-	TypeFinishedRound:             kindOf[FinishedRound]("FINISHED_ROUND"),
-	TypeIDIndex:                   kindOf[IDIndex]("ID_INDEX"),
-	TypeAuxtraceInfo:              kindOf[AuxtraceInfo]("AUXTRACE_INFO"),
-	TypeAuxtrace:                  kindOf[Auxtrace]("AUXTRACE"),
-	TypeAuxtraceError:             kindOf[AuxtraceError]("AUXTRACE_ERROR"),
-	TypeThreadMap:                 kindOf[ThreadMap]("THREAD_MAP"),
-	TypeCPUMap:                    kindOf[CPUMap]("CPU_MAP"),
-	TypeStatConfig:                kindOf[StatConfig]("STAT_CONFIG"),
-	TypeStat:                      kindOf[Stat]("STAT"),
-	TypeStatRound:                 kindOf[StatRound]("STAT_ROUND"),
-	TypeEventUpdate:               kindOf[EventUpdate]("EVENT_UPDATE"),
-	TypeTimeConv:                  kindOf[TimeConv]("TIME_CONV"),
-	TypeFeature:                   kindOf[Feature]("FEATURE"),
-	TypeCompressed:                kindOf[Compressed]("COMPRESSED"),
-	TypeFinishedInit:              kindOf[FinishedInit]("FINISHED_INIT"),
-	TypeCompressed2:               kindOf[Compressed2]("COMPRESSED2"),
-	TypeBPFMetadata:               kindOf[BPFMetadata]("BPF_METADATA"),
-	TypeSchedstatCPU:              kindOf[SchedstatCPU]("SCHEDSTAT_CPU"),
-	TypeSchedstatDomain:           kindOf[SchedstatDomain]("SCHEDSTAT_DOMAIN"),
-	TypeSimpleperfKernelSymbol:    kindOf[SimpleperfKernelSymbol]("SIMPLEPERF_KERNEL_SYMBOL"),
-	TypeSimpleperfDSO:             kindOf[SimpleperfDSO]("SIMPLEPERF_DSO"),
-	TypeSimpleperfSymbol:          kindOf[SimpleperfSymbol]("SIMPLEPERF_SYMBOL"),
-	TypeSimpleperfSplit:           kindOf[SimpleperfSplit]("SIMPLEPERF_SPLIT"),
-	TypeSimpleperfSplitEnd:        kindOf[SimpleperfSplitEnd]("SIMPLEPERF_SPLIT_END"),
-	TypeSimpleperfEventID:         kindOf[SimpleperfEventID]("SIMPLEPERF_EVENT_ID"),
-	TypeSimpleperfCallchain:       kindOf[SimpleperfCallchain]("SIMPLEPERF_CALLCHAIN"),
-	TypeSimpleperfUnwindingResult: kindOf[SimpleperfUnwindingResult]("SIMPLEPERF_UNWINDING_RESULT"),
-	TypeSimpleperfTracingData:     kindOf[SimpleperfTracingData]("SIMPLEPERF_TRACING_DATA"),
-	TypeSimpleperfDebug:           kindOf[SimpleperfDebug]("SIMPLEPERF_DEBUG"),
+// describe returns the entry of the record type whose struct is T.
+func describe[T any, P bodyPointer[T]](name string) typeInfo {
+	return typeInfo{
+		name:    name,
+		newBody: func() Body { return P(new(T)) },
+	}
+}
+
+// knownTypes has every record type that has a struct.
+var knownTypes = map[Type]typeInfo{
+	TypeMmap:                      describe[Mmap]("MMAP"),
+	TypeLost:                      describe[Lost]("LOST"),
+	TypeComm:                      describe[Comm]("COMM"),
+	TypeExit:                      describe[Exit]("EXIT"),
+	TypeThrottle:                  describe[Throttle]("THROTTLE"),
+	TypeUnthrottle:                describe[Unthrottle]("UNTHROTTLE"),
+	TypeFork:                      describe[Fork]("FORK"),
+	TypeRead:                      describe[Read]("READ"),
+	TypeSample:                    describe[Sample]("SAMPLE"),
+	TypeMmap2:                     describe[Mmap2]("MMAP2"),
+	TypeAux:                       describe[Aux]("AUX"),
+	TypeItraceStart:               describe[ItraceStart]("ITRACE_START"),
+	TypeLostSamples:               describe[LostSamples]("LOST_SAMPLES"),
+	TypeSwitch:                    describe[Switch]("SWITCH"),
+	TypeSwitchCPUWide:             describe[SwitchCPUWide]("SWITCH_CPU_WIDE"),
+	TypeNamespaces:                describe[Namespaces]("NAMESPACES"),
+	TypeKsymbol:                   describe[Ksymbol]("KSYMBOL"),
+	TypeBPFEvent:                  describe[BPFEvent]("BPF_EVENT"),
+	TypeCgroup:                    describe[Cgroup]("CGROUP"),
+	TypeTextPoke:                  describe[TextPoke]("TEXT_POKE"),
+	TypeAuxOutputHWID:             describe[AuxOutputHWID]("AUX_OUTPUT_HW_ID"),
+	TypeCallchainDeferred:         describe[CallchainDeferred]("CALLCHAIN_DEFERRED"),
+	TypeAttr:                      describe[Attr]("ATTR"),
+	TypeEventType:                 describe[EventType]("EVENT_TYPE"),
+	TypeTracingData:               describe[TracingData]("TRACING_DATA"),
+	TypeBuildID:                   describe[BuildID]("BUILD_ID"),
+	TypeFinishedRound:             describe[FinishedRound]("FINISHED_ROUND"),
+	TypeIDIndex:                   describe[IDIndex]("ID_INDEX"),
+	TypeAuxtraceInfo:              describe[AuxtraceInfo]("AUXTRACE_INFO"),
+	TypeAuxtrace:                  describe[Auxtrace]("AUXTRACE"),
+	TypeAuxtraceError:             describe[AuxtraceError]("AUXTRACE_ERROR"),
+	TypeThreadMap:                 describe[ThreadMap]("THREAD_MAP"),
+	TypeCPUMap:                    describe[CPUMap]("CPU_MAP"),
+	TypeStatConfig:                describe[StatConfig]("STAT_CONFIG"),
+	TypeStat:                      describe[Stat]("STAT"),
+	TypeStatRound:                 describe[StatRound]("STAT_ROUND"),
+	TypeEventUpdate:               describe[EventUpdate]("EVENT_UPDATE"),
+	TypeTimeConv:                  describe[TimeConv]("TIME_CONV"),
+	TypeFeature:                   describe[Feature]("FEATURE"),
+	TypeCompressed:                describe[Compressed]("COMPRESSED"),
+	TypeFinishedInit:              describe[FinishedInit]("FINISHED_INIT"),
+	TypeCompressed2:               describe[Compressed2]("COMPRESSED2"),
+	TypeBPFMetadata:               describe[BPFMetadata]("BPF_METADATA"),
+	TypeSchedstatCPU:              describe[SchedstatCPU]("SCHEDSTAT_CPU"),
+	TypeSchedstatDomain:           describe[SchedstatDomain]("SCHEDSTAT_DOMAIN"),
+	TypeSimpleperfKernelSymbol:    describe[SimpleperfKernelSymbol]("SIMPLEPERF_KERNEL_SYMBOL"),
+	TypeSimpleperfDSO:             describe[SimpleperfDSO]("SIMPLEPERF_DSO"),
+	TypeSimpleperfSymbol:          describe[SimpleperfSymbol]("SIMPLEPERF_SYMBOL"),
+	TypeSimpleperfSplit:           describe[SimpleperfSplit]("SIMPLEPERF_SPLIT"),
+	TypeSimpleperfSplitEnd:        describe[SimpleperfSplitEnd]("SIMPLEPERF_SPLIT_END"),
+	TypeSimpleperfEventID:         describe[SimpleperfEventID]("SIMPLEPERF_EVENT_ID"),
+	TypeSimpleperfCallchain:       describe[SimpleperfCallchain]("SIMPLEPERF_CALLCHAIN"),
+	TypeSimpleperfUnwindingResult: describe[SimpleperfUnwindingResult]("SIMPLEPERF_UNWINDING_RESULT"),
+	TypeSimpleperfTracingData:     describe[SimpleperfTracingData]("SIMPLEPERF_TRACING_DATA"),
+	TypeSimpleperfDebug:           describe[SimpleperfDebug]("SIMPLEPERF_DEBUG"),
 }
 
 // String returns perf's name of the type, such as "MMAP2", or "UNKNOWN_" and the number.
 func (t Type) String() string {
-	if k, ok := kinds[t]; ok {
-		return k.name
+	if info, ok := knownTypes[t]; ok {
+		return info.name
 	}
 	return "UNKNOWN_" + strconv.FormatUint(uint64(t), 10)
 }
 
 // Known reports whether the type has a struct in this package.
-func (t Type) Known() bool { return kinds[t].make != nil }
+func (t Type) Known() bool { return knownTypes[t].newBody != nil }
 
 // Kernel reports whether records of the type come from the kernel and so belong to an event.
 func (t Type) Kernel() bool { return t < TypeAttr }
@@ -172,11 +180,13 @@ func ParseType(name string) (Type, bool) {
 	for _, prefix := range []string{"PERF_RECORD_", "HEADER_", "UNKNOWN_"} {
 		name = strings.TrimPrefix(name, prefix)
 	}
-	for t, k := range kinds {
-		if k.name == name {
+
+	for t, info := range knownTypes {
+		if info.name == name {
 			return t, true
 		}
 	}
+
 	n, err := strconv.ParseUint(name, 10, 32)
 	return Type(n), err == nil
 }

@@ -10,6 +10,7 @@ package testenv
 
 import (
 	"bytes"
+	"errors"
 	"iter"
 	"os"
 	"os/exec"
@@ -32,13 +33,20 @@ type Recording struct {
 func Root(t testing.TB) string {
 	t.Helper()
 	dir, err := os.Getwd()
-	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	for {
 		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
 			return dir
 		}
+		parent := filepath.Dir(dir)
+		if parent == dir {
+			t.Fatal("no go.mod above the working directory")
+		}
+		dir = parent
 	}
-	t.Fatal("no go.mod above the working directory")
-	return ""
 }
 
 // Own returns the path of a file in the project's corpus.
@@ -50,7 +58,7 @@ func Own(t testing.TB, name string) string {
 // Public returns the path of a public recording, such as "quipper/perf.data.branch-4.14".
 func Public(t testing.TB, name string) string {
 	t.Helper()
-	path := filepath.Join(variable(t, "PERFDATA_CORPUS"), name)
+	path := filepath.Join(variableOrSkip(t, "PERFDATA_CORPUS"), name)
 	if _, err := os.Stat(path); err != nil {
 		t.Fatal(err)
 	}
@@ -60,34 +68,67 @@ func Public(t testing.TB, name string) string {
 // Recordings lists the project's corpus and, if it is switched on, the public one.
 func Recordings(t testing.TB) []Recording {
 	t.Helper()
-	all := table(t, Own(t, "manifest.tsv"))
+	all := readTable(t, Own(t, "manifest.tsv"))
 	if os.Getenv("PERFDATA_CORPUS") != "" {
-		all = append(all, table(t, Public(t, "expected.tsv"))...)
+		all = append(all, readTable(t, Public(t, "expected.tsv"))...)
 	}
 	return all
 }
 
-// table reads the columns file, samples, checksum, confirmed_by and state.
-func table(t testing.TB, path string) []Recording {
+// The first columns of a table of expected results.
+const (
+	columnFile = iota
+	columnSamples
+	columnChecksum
+	_ // confirmed_by
+	columnState
+)
+
+// readTable reads a table of expected results. The recordings are in the table's folder.
+func readTable(t testing.TB, path string) []Recording {
 	t.Helper()
 	text, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
+
 	var rows []Recording
-	for _, line := range strings.Split(strings.TrimSpace(string(text)), "\n")[1:] {
-		f := strings.Split(line, "\t")
-		samples, err1 := strconv.ParseUint(f[1], 10, 64)
-		sum, err2 := strconv.ParseUint(f[2], 16, 64)
-		if err1 != nil || err2 != nil {
-			t.Fatalf("%s: bad line %q", path, line)
+	lines := strings.Split(strings.TrimSpace(string(text)), "\n")
+	for _, line := range lines[1:] { // the first has the headings
+		row, err := parseRow(line)
+		if err != nil {
+			t.Fatalf("%s: bad line %q: %v", path, line, err)
 		}
-		rows = append(rows, Recording{f[0], filepath.Join(filepath.Dir(path), f[0]), samples, sum, f[4] == "whole"})
+		row.Path = filepath.Join(filepath.Dir(path), row.Name)
+		rows = append(rows, row)
 	}
 	return rows
 }
 
-func variable(t testing.TB, name string) string {
+func parseRow(line string) (Recording, error) {
+	fields := strings.Split(line, "\t")
+	if len(fields) <= columnState {
+		return Recording{}, errors.New("too few columns")
+	}
+	samples, err := strconv.ParseUint(fields[columnSamples], 10, 64)
+	if err != nil {
+		return Recording{}, err
+	}
+	checksum, err := strconv.ParseUint(fields[columnChecksum], 16, 64)
+	if err != nil {
+		return Recording{}, err
+	}
+
+	return Recording{
+		Name:     fields[columnFile],
+		Samples:  samples,
+		Checksum: checksum,
+		Whole:    fields[columnState] == "whole",
+	}, nil
+}
+
+// variableOrSkip returns an environment variable, and skips the test if it is not set.
+func variableOrSkip(t testing.TB, name string) string {
 	t.Helper()
 	value := os.Getenv(name)
 	if value == "" {
@@ -102,24 +143,38 @@ var PerfVersions = []string{"6.1", "6.12", "7.3"}
 // Perf returns a command that runs one version of perf, with a clean environment and no configuration.
 func Perf(t testing.TB, version string, args ...string) *exec.Cmd {
 	t.Helper()
-	for entry := range strings.SplitSeq(variable(t, "PERFDATA_PERF"), ",") {
-		if path, ok := strings.CutPrefix(entry, version+"="); ok {
-			if _, err := exec.LookPath(path); err != nil {
-				t.Fatal(err)
-			}
-			cmd := exec.CommandContext(t.Context(), path, args...)
-			cmd.Env = []string{"PATH=/usr/bin:/bin", "DEBUGINFOD_URLS=", "PERF_CONFIG=/dev/null", "PERF_PAGER=cat", "HOME=" + t.TempDir()}
-			return cmd
+	cmd := exec.CommandContext(t.Context(), perfPath(t, version), args...)
+	cmd.Env = []string{
+		"PATH=/usr/bin:/bin",
+		"DEBUGINFOD_URLS=",
+		"PERF_CONFIG=/dev/null",
+		"PERF_PAGER=cat",
+		"HOME=" + t.TempDir(),
+	}
+	return cmd
+}
+
+// perfPath returns the program that PERFDATA_PERF names for a version.
+func perfPath(t testing.TB, version string) string {
+	t.Helper()
+	for entry := range strings.SplitSeq(variableOrSkip(t, "PERFDATA_PERF"), ",") {
+		path, ok := strings.CutPrefix(entry, version+"=")
+		if !ok {
+			continue
 		}
+		if _, err := exec.LookPath(path); err != nil {
+			t.Fatal(err)
+		}
+		return path
 	}
 	t.Fatalf("PERFDATA_PERF has no perf %s", version)
-	return nil
+	return ""
 }
 
 // Tool returns the path of a program that PERFDATA_TOOLS promises.
 func Tool(t testing.TB, name string) string {
 	t.Helper()
-	variable(t, "PERFDATA_TOOLS")
+	variableOrSkip(t, "PERFDATA_TOOLS")
 	path, err := exec.LookPath(name)
 	if err != nil {
 		t.Fatal(err)

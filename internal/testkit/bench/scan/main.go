@@ -16,14 +16,17 @@ import (
 	"github.com/goperfdata/go-perfdata/records"
 )
 
+var orders = map[string]perfdata.Order{"file": perfdata.FileOrder, "time": perfdata.TimeOrder}
+
 func main() {
 	name := flag.String("order", "file", "read in `file` or time order")
 	flag.Parse()
-	order, ok := map[string]perfdata.Order{"file": perfdata.FileOrder, "time": perfdata.TimeOrder}[*name]
+	order, ok := orders[*name]
 	if !ok || flag.NArg() != 1 {
 		fmt.Fprintln(os.Stderr, "usage: scan [-order file|time] FILE")
 		os.Exit(2)
 	}
+
 	samples, sum, err := scan(flag.Arg(0), order)
 	fmt.Printf("%d %016x\n", samples, sum)
 	if err != nil {
@@ -32,6 +35,7 @@ func main() {
 	}
 }
 
+// open reads a file, or a pipe on standard input if path is "-".
 func open(path string, order perfdata.Order) (*perfdata.Reader, error) {
 	if path == "-" {
 		return perfdata.NewReader(os.Stdin, order, &perfdata.Options{Name: "stdin"})
@@ -49,25 +53,29 @@ func scan(path string, order perfdata.Order) (samples, sum uint64, err error) {
 		return 0, 0, err
 	}
 	defer r.Close()
+
 	var s records.Sample
-	var spoiled error
-	for rec := r.Record(); r.Next(); {
+	var firstDecodeErr error
+	rec := r.Record() // Next fills the same Record each time
+	for r.Next() {
 		if rec.Type() != records.TypeSample {
 			continue
 		}
 		if err := s.Decode(rec); err != nil {
-			if spoiled == nil {
-				spoiled = err
+			if firstDecodeErr == nil {
+				firstDecodeErr = err
 			}
+			// A sample of an unknown event counts all the same.
 			if !errors.Is(err, records.ErrUnknownEvent) {
 				continue
 			}
 		}
+
 		samples++
 		sum += s.IP + uint64(uint32(s.TID)) + s.Time
 		for _, pc := range s.Callchain {
 			sum += pc
 		}
 	}
-	return samples, sum, errors.Join(spoiled, r.Err())
+	return samples, sum, errors.Join(firstDecodeErr, r.Err())
 }

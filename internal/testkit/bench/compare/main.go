@@ -6,6 +6,10 @@
 //
 //	go run ./internal/testkit/bench/compare -data DIR [-large DIR] [-floor PATH] [-rust PATH] [-perf6.1 PATH] [-perf7.3 PATH]
 //
+// Against the same commands of another commit:
+//
+//	go run ./internal/testkit/bench/compare -data DIR -against COMMIT
+//
 // DIR holds the recordings that ../record makes. The two sides of a row take
 // turns, so that both meet the same noise.
 package main
@@ -22,15 +26,16 @@ import (
 )
 
 var (
-	data   = flag.String("data", "", "the `folder` of recordings")
-	large  = flag.String("large", "", "a `folder` with some of the recordings at ten times the size")
-	floor  = flag.String("floor", "", "the scan job with fixed offsets and no checks")
-	rust   = flag.String("rust", "", "the scan job on the Rust crate linux-perf-data")
-	perf61 = flag.String("perf6.1", "", "perf 6.1")
-	perf73 = flag.String("perf7.3", "", "perf 7.3")
-	tmpfs  = flag.String("tmpfs", "/dev/shm", "a `folder` in memory for outputs")
-	runs   = flag.Int("runs", 9, "runs of each command; a slow one gets fewer")
-	only   = flag.String("only", "", "run only the rows whose command, a space and file name match this `regexp`")
+	data    = flag.String("data", "", "the `folder` of recordings")
+	against = flag.String("against", "", "compare with this `commit`, and not with the peers")
+	large   = flag.String("large", "", "a `folder` with some of the recordings at ten times the size")
+	floor   = flag.String("floor", "", "the scan job with fixed offsets and no checks")
+	rust    = flag.String("rust", "", "the scan job on the Rust crate linux-perf-data")
+	perf61  = flag.String("perf6.1", "", "perf 6.1")
+	perf73  = flag.String("perf7.3", "", "perf 7.3")
+	tmpfs   = flag.String("tmpfs", "/dev/shm", "a `folder` in memory for outputs")
+	runs    = flag.Int("runs", 9, "runs of each command; a slow one gets fewer")
+	only    = flag.String("only", "", "run only the rows whose command, a space and file name match this `regexp`")
 )
 
 const module = "github.com/goperfdata/go-perfdata"
@@ -82,6 +87,9 @@ func run() error {
 	b.programs, err = build(".", module+"/internal/testkit/bench/scan", filepath.Join(work, "ours"))
 	if err != nil {
 		return err
+	}
+	if *against != "" {
+		return b.againstCommit(*against)
 	}
 
 	b.programs["cp"] = "cp"

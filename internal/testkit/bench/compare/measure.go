@@ -24,6 +24,7 @@ type job struct {
 	file, out string
 
 	wall    []time.Duration // of each run
+	cpu     []time.Duration // of each run, in user and kernel mode
 	spent   time.Duration   // the sum of wall
 	peakMiB int64           // the highest peak of resident memory
 }
@@ -48,6 +49,9 @@ func (j *job) available() bool { return j.program != "" }
 
 // seconds returns the median wall time.
 func (j *job) seconds() float64 { return median(j.wall).Seconds() }
+
+// cpuSeconds returns the median CPU time.
+func (j *job) cpuSeconds() float64 { return median(j.cpu).Seconds() }
 
 func median(times []time.Duration) time.Duration {
 	sorted := slices.Sorted(slices.Values(times))
@@ -102,6 +106,8 @@ func (j *job) run() error {
 
 	j.wall = append(j.wall, took)
 	j.spent += took
+	j.cpu = append(j.cpu, cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())
+
 	usage := cmd.ProcessState.SysUsage().(*syscall.Rusage)
 	peakKiB := int64(usage.Maxrss) //nolint:unconvert // it has 32 bits on some systems
 	j.peakMiB = max(j.peakMiB, peakKiB/1024)

@@ -9,41 +9,61 @@ import (
 )
 
 // demangled returns a C++ or Rust name as perf 7.3 prints it, or "" for any other.
-func demangled(linkage string) (name string) {
+func demangled(linkage string) string {
+	const maxLengthLog2 = 16 // a short name can expand without bound
 	if !strings.HasPrefix(linkage, "_Z") && !strings.HasPrefix(linkage, "_R") {
 		return ""
 	}
-	const maxLengthLog2 = 16
-	mangled, _, _ := strings.Cut(linkage, "@") // what follows is "plt" or a version
-	_ = survive(func() error {
-		plain, err := demangle.ToString(keepUnderscores(mangled), demangle.MaxLength(maxLengthLog2))
-		if err == nil {
-			name = plain + linkage[len(mangled):]
-		}
+
+	mangled, _, _ := strings.Cut(linkage, "@")
+	suffix := linkage[len(mangled):] // "@plt", a version, or nothing
+
+	var plain string
+	err := recoverParse(func() (err error) {
+		plain, err = demangle.ToString(keepUnderscores(mangled), demangle.MaxLength(maxLengthLog2))
 		return err
 	})
-	return name
+	if err != nil {
+		return ""
+	}
+	return plain + suffix
 }
 
+// legacyRust matches a Rust name in the form of a C++ one. Its last part is a hash.
 var legacyRust = regexp.MustCompile(`^_ZN.*17h[0-9a-f]{16}E(\.|$)`)
 
 // keepUnderscores doubles the underscore that starts a part of a legacy Rust
 // name, as in _mm_set1_epi8. Package demangle drops one, which is right only before a "$".
 func keepUnderscores(mangled string) string {
+	const prefix = "_ZN"
 	if !legacyRust.MatchString(mangled) {
 		return mangled
 	}
-	out, rest := []byte("_ZN"), mangled[len("_ZN"):]
+
+	var out strings.Builder
+	out.WriteString(prefix)
+	rest := mangled[len(prefix):]
 	for {
-		after := strings.TrimLeft(rest, "0123456789")
-		n, err := strconv.Atoi(rest[:len(rest)-len(after)])
-		if err != nil || n > len(after) {
-			return string(out) + rest
+		part, after, ok := cutNamePart(rest)
+		if !ok {
+			return out.String() + rest
 		}
-		part := after[:n]
 		if strings.HasPrefix(part, "_") && !strings.HasPrefix(part, "_$") {
 			part = "_" + part
 		}
-		out, rest = append(strconv.AppendInt(out, int64(len(part)), 10), part...), after[n:]
+		out.WriteString(strconv.Itoa(len(part)))
+		out.WriteString(part)
+		rest = after
 	}
+}
+
+// cutNamePart reads one part of a mangled name: its length in decimal, and then its text.
+func cutNamePart(s string) (part, after string, ok bool) {
+	text := strings.TrimLeft(s, "0123456789")
+	digits := s[:len(s)-len(text)]
+	length, err := strconv.Atoi(digits)
+	if err != nil || length > len(text) {
+		return "", "", false
+	}
+	return text[:length], text[length:], true
 }

@@ -8,79 +8,149 @@ import (
 	"strings"
 )
 
-// unnamedSlot and an address stand for an indirect function, whose relocation names only its resolver.
-const unnamedSlot = "*ABS*+"
+// A call into a library goes to a stub in the procedure linkage table (PLT). The stub jumps
+// through a slot of the global offset table, which the loader fills with the function's address.
+// Stubs have no symbols, but the relocation of each slot names its function.
 
-// A slot is a place in the global offset table that the loader fills with a function's address.
-type slot struct {
-	address uint64
-	name    string
+const (
+	stubSuffix = "@plt"
+	stubSize   = 16
+
+	// The relocation of an indirect function has only the address of its resolver.
+	// Its stub is named by this prefix and that address, until nameIndirectStubs finds better.
+	indirectPrefix = "*ABS*+"
+)
+
+// A gotSlot is a place in the global offset table, with the function that it is for.
+type gotSlot struct {
+	address  uint64
+	function string
 }
 
-func slots(f *elf.File, section string, dynamic []elf.Symbol) []slot {
-	var all []slot
-	for b := sectionData(f, section); len(b) >= 24; b = b[24:] {
-		s := slot{f.ByteOrder.Uint64(b), fmt.Sprintf(unnamedSlot+"%#x", f.ByteOrder.Uint64(b[16:]))}
-		if i := f.ByteOrder.Uint64(b[8:]) >> 32; i > 0 && i <= uint64(len(dynamic)) {
-			s.name = dynamic[i-1].Name
+// gotSlots reads a section of Elf64_Rela entries.
+func gotSlots(f *elf.File, section string, dynamic []elf.Symbol) []gotSlot {
+	const (
+		infoAt    = 8
+		addendAt  = 16
+		entrySize = 24
+	)
+	var slots []gotSlot
+	for entry := sectionData(f, section); len(entry) >= entrySize; entry = entry[entrySize:] {
+		slot := gotSlot{address: f.ByteOrder.Uint64(entry)}
+		index := uint64(elf.R_SYM64(f.ByteOrder.Uint64(entry[infoAt:])))
+		if index > 0 && index <= uint64(len(dynamic)) {
+			slot.function = dynamic[index-1].Name // debug/elf leaves out symbol 0
+		} else {
+			slot.function = fmt.Sprintf("%s%#x", indirectPrefix, f.ByteOrder.Uint64(entry[addendAt:]))
 		}
-		all = append(all, s)
+		slots = append(slots, slot)
 	}
-	return all
+	return slots
 }
 
-// pltSymbols names the stubs that calls into libraries go through, as "name@plt", on x86-64 and arm64.
+// pltSymbols names the stubs as "name@plt", on x86-64 and arm64. The rest of the section is ".plt".
 func pltSymbols(f *elf.File, dynamic []elf.Symbol) table {
 	plt := f.Section(".plt")
 	if plt == nil || plt.Type == elf.SHT_NOBITS || f.Class != elf.ELFCLASS64 {
 		return nil
 	}
-	t := table{{plt.Addr, plt.Addr + plt.Size, ".plt", weak}}
-	lazy := slots(f, ".rela.plt", dynamic)
-	if f.Machine == elf.EM_AARCH64 {
-		for i, s := range lazy {
-			start := plt.Addr + 32 + 16*uint64(i)
-			t = append(t, symbol{start, start + 16, s.name + "@plt", global})
+
+	t := table{{start: plt.Addr, end: plt.Addr + plt.Size, name: ".plt", binding: weak}}
+	slots := gotSlots(f, ".rela.plt", dynamic)
+	switch f.Machine {
+	case elf.EM_AARCH64:
+		t = append(t, arm64Stubs(plt, slots)...)
+	case elf.EM_X86_64:
+		t = append(t, amd64Stubs(f, slots, dynamic)...)
+	}
+	return t
+}
+
+func stubSymbol(start, size uint64, function string) symbol {
+	return symbol{start: start, end: start + size, name: function + stubSuffix, binding: global}
+}
+
+// arm64Stubs relies on the stubs following a header, in the order of their relocations.
+func arm64Stubs(plt *elf.Section, slots []gotSlot) table {
+	const headerSize = 32
+	var t table
+	for i, slot := range slots {
+		start := plt.Addr + headerSize + stubSize*uint64(i)
+		t = append(t, stubSymbol(start, stubSize, slot.function))
+	}
+	return t
+}
+
+// jumpOpcode starts "jmp *displacement(%rip)". A displacement of 32 bits follows.
+var jumpOpcode = []byte{0xff, 0x25}
+
+// amd64Stubs decodes each stub's jump to find its slot, because linkers arrange the stubs in many ways.
+func amd64Stubs(f *elf.File, slots []gotSlot, dynamic []elf.Symbol) table {
+	const (
+		maxRelaDynSize = 1 << 20 // a larger section costs more than its few stubs are worth
+		shortStubSize  = 8
+	)
+
+	// The slots of the stubs in .plt.got are among the general relocations.
+	if rela := f.Section(".rela.dyn"); rela != nil && rela.Size < maxRelaDynSize {
+		slots = append(slots, gotSlots(f, rela.Name, dynamic)...)
+	}
+	functionAt := map[uint64]string{}
+	for _, slot := range slots {
+		functionAt[slot.address] = slot.function
+	}
+
+	var t table
+	for _, section := range []string{".plt", ".plt.sec", ".plt.got"} {
+		code := sectionData(f, section)
+		size := stubSize
+		if section == ".plt.got" && bytes.HasPrefix(code, jumpOpcode) {
+			size = shortStubSize // there is no endbr64 before the jump
 		}
-	}
-	if f.Machine != elf.EM_X86_64 {
-		return t
-	}
-	// Linkers arrange these stubs in many ways, but each jumps through its slot.
-	names := map[uint64]string{}
-	for _, s := range lazy {
-		names[s.address] = s.name
-	}
-	if dyn := f.Section(".rela.dyn"); dyn != nil && dyn.Size < 1<<20 {
-		for _, s := range slots(f, dyn.Name, dynamic) {
-			names[s.address] = s.name
-		}
-	}
-	for _, name := range []string{".plt", ".plt.sec", ".plt.got"} {
-		code, size := sectionData(f, name), 16
-		if name == ".plt.got" && bytes.HasPrefix(code, []byte{0xff, 0x25}) {
-			size = 8
-		}
-		for at := 0; at+size <= len(code); at += size {
-			start, stub := f.Section(name).Addr+uint64(at), code[at:at+size]
-			if jump := bytes.Index(stub, []byte{0xff, 0x25}); jump >= 0 && jump+6 <= size {
-				if target := names[start+uint64(jump)+6+uint64(int32(f.ByteOrder.Uint32(stub[jump+2:])))]; target != "" {
-					t = append(t, symbol{start, start + uint64(size), target + "@plt", global})
-				}
+
+		for offset := 0; offset+size <= len(code); offset += size {
+			start := f.Section(section).Addr + uint64(offset)
+			slot, ok := jumpSlot(f, code[offset:offset+size], start)
+			if ok && functionAt[slot] != "" {
+				t = append(t, stubSymbol(start, uint64(size), functionAt[slot]))
 			}
 		}
 	}
 	return t
 }
 
-// nameIndirectStubs names such stubs after their resolvers, which a debug file may be the first to list.
+// jumpSlot returns the address of the slot that the stub at start jumps through.
+func jumpSlot(f *elf.File, stub []byte, start uint64) (uint64, bool) {
+	const jumpSize = 6
+	jump := bytes.Index(stub, jumpOpcode)
+	if jump < 0 || jump+jumpSize > len(stub) {
+		return 0, false
+	}
+
+	displacement := int32(f.ByteOrder.Uint32(stub[jump+len(jumpOpcode):]))
+	nextInstruction := start + uint64(jump+jumpSize)
+	return nextInstruction + uint64(displacement), true
+}
+
+// nameIndirectStubs names the stubs of indirect functions after their resolvers.
+// It runs on the finished table, since a debug file may be the first to list a resolver.
 func (t table) nameIndirectStubs() {
 	for i := range t {
-		if rest, ok := strings.CutPrefix(t[i].name, unnamedSlot); ok {
-			address, err := strconv.ParseUint(strings.TrimSuffix(rest, "@plt"), 0, 64)
-			if resolver := t.find(address); err == nil && resolver != nil && resolver.start == address && !strings.HasSuffix(resolver.name, "@plt") {
-				t[i].name = resolver.name + "@plt"
-			}
+		rest, ok := strings.CutPrefix(t[i].name, indirectPrefix)
+		if !ok {
+			continue
+		}
+		address, err := strconv.ParseUint(strings.TrimSuffix(rest, stubSuffix), 0, 64)
+		if err != nil {
+			continue
+		}
+
+		resolver := t.find(address)
+		if resolver == nil || resolver.start != address {
+			continue
+		}
+		if !strings.HasSuffix(resolver.name, stubSuffix) {
+			t[i].name = resolver.name + stubSuffix
 		}
 	}
 }

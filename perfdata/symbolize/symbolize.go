@@ -1,19 +1,9 @@
-// Package symbolize turns the frames of a session into function names and, on
-// request, source lines and inlined calls.
-//
-// It reads ELF symbol tables, Go's pclntab, DWARF, separate debug files, perf's
-// build-id cache, kallsyms, perf-PID.map files and the symbols that simpleperf
-// embeds. A file whose build id differs from the recorded one is never used;
-// [Symbolizer.Problems] says what was missing or refused. Paths in a recording
-// are not trusted: only regular files are opened, and nothing is fetched.
 package symbolize
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/goperfdata/go-perfdata/features"
@@ -45,50 +35,60 @@ type Location struct {
 	StartLine int // of the function
 }
 
-// A Problem is an object that has no symbols, and why.
-type Problem struct {
-	Name   string
-	Reason string // such as "not found" or "build id differs"
-}
-
-// A module has the symbols of one object.
-type module interface {
-	// lookup returns the locations of a frame, innermost first.
+// A symbolSource has the symbols of one object.
+type symbolSource interface {
+	// lookup returns the locations of a frame, innermost first. It may leave out their Function.
 	lookup(f session.Frame) []Location
 }
 
+// A cacheKey has all of a frame that its locations depend on.
 type cacheKey struct {
-	object *session.Object
-	offset uint64
-	ret    bool
+	object   *session.Object
+	offset   uint64 // in the object's file; for simpleperf's generated code, the address
+	isReturn bool   // only set with Options.Lines, since nothing else depends on it
 }
+
+// maxCachedFrames bounds the cache, which starts afresh when it is full.
+const maxCachedFrames = 1 << 18
 
 // A Symbolizer resolves the frames of one session. It is not safe for concurrent use.
 type Symbolizer struct {
 	opts     Options
 	session  *session.Session
 	features features.Set
-	embedded map[string]*features.EmbeddedFile
+	embedded map[string]*features.EmbeddedFile // simpleperf's symbols, by path
 
-	modules   map[*session.Object]module
-	cache     map[cacheKey][]Location
+	// An object is searched for once. If it has no symbols, its source is nil and problems says why.
+	sources  map[*session.Object]symbolSource
+	problems []Problem
+	cache    map[cacheKey][]Location
+
+	// The result of the search for the host's kernel. Both are nil before it.
 	kernel    *kernel
 	kernelErr error
-	problems  []Problem
 }
 
 // New returns a symbolizer for the frames of s. It reads a file when a frame first needs it.
 func New(s *session.Session, opts *Options) *Symbolizer {
 	z := &Symbolizer{
-		opts: *cmp.Or(opts, &Options{}), session: s, features: s.Meta().Features,
-		embedded: map[string]*features.EmbeddedFile{}, modules: map[*session.Object]module{}, cache: map[cacheKey][]Location{},
+		session:  s,
+		features: s.Meta().Features,
+		embedded: map[string]*features.EmbeddedFile{},
+		sources:  map[*session.Object]symbolSource{},
+		cache:    map[cacheKey][]Location{},
 	}
-	if home, err := os.UserHomeDir(); err == nil && z.opts.BuildIDCache == "" {
-		z.opts.BuildIDCache = filepath.Join(home, ".debug")
+	if opts != nil {
+		z.opts = *opts
 	}
+	if z.opts.BuildIDCache == "" {
+		if home, err := os.UserHomeDir(); err == nil {
+			z.opts.BuildIDCache = filepath.Join(home, ".debug")
+		}
+	}
+
 	files, err := z.features.EmbeddedFiles()
 	if err != nil {
-		z.problems = append(z.problems, Problem{"the embedded symbols", "damaged"})
+		z.addProblem(Problem{Name: "the embedded symbols", Reason: "damaged"})
 	}
 	for i := range files {
 		z.embedded[files[i].Path] = &files[i]
@@ -102,97 +102,88 @@ func (z *Symbolizer) Lookup(f session.Frame) []Location {
 	if f.Map == nil {
 		return nil
 	}
-	key := cacheKey{f.Map.Object, f.Map.FileOffset(f.Address), f.Return && z.opts.Lines}
+
+	key := cacheKey{
+		object:   f.Map.Object,
+		offset:   f.Map.FileOffset(f.Address),
+		isReturn: f.Return && z.opts.Lines,
+	}
 	if isJIT(key.object.Name) {
 		key.offset = f.Address
 	}
-	locations, ok := z.cache[key]
-	if ok {
+	if locations, ok := z.cache[key]; ok {
 		return locations
 	}
-	m, ok := z.modules[key.object]
-	if !ok {
-		m = z.load(f.Map)
-		z.modules[key.object] = m
-	}
-	if m != nil {
-		locations = m.lookup(f)
-	}
-	for i := range locations {
-		l := &locations[i]
-		if l.Function = cmp.Or(l.Function, l.Linkage); !z.opts.Mangled {
-			l.Function = cmp.Or(demangled(l.Linkage), l.Function)
-		}
-	}
-	const maxCached = 1 << 18
-	if len(z.cache) == maxCached {
+
+	locations := z.resolve(f)
+	if len(z.cache) == maxCachedFrames {
 		clear(z.cache)
 	}
 	z.cache[key] = locations
 	return locations
 }
 
-func (z *Symbolizer) load(m *session.Map) module {
-	obj := m.Object
-	var found module
-	var err error
-	if file := z.embedded[obj.Path]; file != nil && len(file.Symbols) > 0 {
-		return newEmbedded(file)
+// resolve is Lookup without the cache.
+func (z *Symbolizer) resolve(f session.Frame) []Location {
+	source := z.sourceOf(f.Map.Object)
+	if source == nil {
+		return nil
 	}
+
+	locations := source.lookup(f)
+	for i := range locations {
+		l := &locations[i]
+		l.Function = cmp.Or(l.Function, l.Linkage)
+		if !z.opts.Mangled {
+			l.Function = cmp.Or(demangled(l.Linkage), l.Function)
+		}
+	}
+	return locations
+}
+
+// sourceOf returns the symbols of an object, or nil if it has none.
+func (z *Symbolizer) sourceOf(obj *session.Object) symbolSource {
+	if source, ok := z.sources[obj]; ok {
+		return source
+	}
+
+	source, err := z.load(obj)
+	if err != nil {
+		z.addProblem(Problem{Name: obj.Name, Reason: err.Error()})
+		source = nil
+	}
+	z.sources[obj] = source
+	return source
+}
+
+// load finds the symbols of an object. Anonymous memory has none, which is no error.
+func (z *Symbolizer) load(obj *session.Object) (symbolSource, error) {
+	if file := z.embedded[obj.Path]; file != nil && len(file.Symbols) > 0 {
+		return newEmbedded(file), nil
+	}
+
 	switch obj.Kind {
 	case session.ObjectAnonymous:
-		return nil
+		return nil, nil
 	case session.ObjectKsymbol:
-		return single(obj.Name)
+		return singleFunction(obj.Name), nil
 	case session.ObjectGenerated:
-		found, err = z.loadPerfMap(obj.Name)
+		return z.loadPerfMap(obj.Name)
 	case session.ObjectKernel:
-		if err = errNotFound; !strings.HasPrefix(obj.Name, "[guest") {
-			found, err = z.loadKernel()
+		if strings.HasPrefix(obj.Name, "[guest") {
+			return nil, errNotFound // the host's symbols would give wrong names
 		}
+		return z.loadKernel()
 	case session.ObjectModule:
-		found, err = z.loadModule(obj)
+		return z.loadModule(obj)
 	default:
-		found, err = z.loadBinary(obj, z.binaryPaths(obj))
+		return z.loadBinary(obj, z.binaryPaths(obj))
 	}
-	if err != nil {
-		if p := (Problem{obj.Name, err.Error()}); len(z.problems) > 1000 || !slices.Contains(z.problems, p) {
-			z.problems = append(z.problems, p)
-		}
-		return nil
-	}
-	return found
 }
 
-// Problems lists the objects that frames were in and that have no symbols.
-func (z *Symbolizer) Problems() []Problem { return slices.Clone(z.problems) }
+// A singleFunction is the name of an object that is one function, such as a BPF program.
+type singleFunction string
 
-// Summary describes the Problems in one line. It is empty if there are none.
-func (z *Symbolizer) Summary() string {
-	const most = 5
-	var reasons []string
-	names := map[string][]string{}
-	for _, p := range z.problems {
-		if names[p.Reason] = append(names[p.Reason], p.Name); len(names[p.Reason]) == 1 {
-			reasons = append(reasons, p.Reason)
-		}
-	}
-	for i, reason := range reasons {
-		list := names[reason]
-		if len(list) > most {
-			list = append(list[:most], fmt.Sprintf("and %d more", len(list)-most))
-		}
-		reasons[i] = fmt.Sprintf("%s (%s)", strings.Join(list, ", "), reason)
-	}
-	if len(reasons) == 0 {
-		return ""
-	}
-	return "no symbols for " + strings.Join(reasons, "; ")
-}
-
-// A single is an object that is one function.
-type single string
-
-func (s single) lookup(f session.Frame) []Location {
-	return []Location{{Linkage: string(s), Offset: f.Map.FileOffset(f.Address)}}
+func (name singleFunction) lookup(f session.Frame) []Location {
+	return []Location{{Linkage: string(name), Offset: f.Map.FileOffset(f.Address)}}
 }

@@ -1,58 +1,74 @@
 package symbolize_test
 
 import (
-	"debug/elf"
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
-	"github.com/goperfdata/go-perfdata/internal/testkit/testenv"
 	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
 	"github.com/goperfdata/go-perfdata/records"
 )
 
+// libraryID is the build id of most binaries in testdata/elf, which testdata/remake.sh makes.
 const libraryID = "0123456789abcdef0123456789abcdef01234567"
 
-// A library is testdata/inline.c, compiled. Its addresses equal its file offsets.
-type library struct {
-	path                  string
-	full, stripped, debug []byte
-	public, private       elf.Symbol
+func storedDir(build string) string { return filepath.Join("testdata", "elf", build) }
+
+func stored(build, name string) []byte {
+	return must(os.ReadFile(filepath.Join(storedDir(build), name)))
 }
 
-func compile(t *testing.T, options ...string) library {
-	dir := t.TempDir()
-	l := library{path: filepath.Join(dir, "full")}
-	run := func(tool string, args ...string) { testenv.Output(t, exec.Command(testenv.Tool(t, tool), args...)) }
-	run("gcc", append([]string{"-O1", "-g", "-shared", "-fPIC", "-Wl,--build-id=0x" + libraryID, "-o", l.path, "testdata/inline.c"}, options...)...)
-	debug, stripped := filepath.Join(dir, "lib.debug"), filepath.Join(dir, "stripped")
-	run("objcopy", "--only-keep-debug", l.path, debug)
-	run("objcopy", "--strip-all", "--add-gnu-debuglink="+debug, l.path, stripped)
-	l.full, l.stripped, l.debug = must(os.ReadFile(l.path)), must(os.ReadFile(stripped)), must(os.ReadFile(debug))
-	f := must(elf.Open(l.path))
-	defer f.Close()
-	for _, s := range must(f.Symbols()) {
-		switch s.Name {
-		case "public":
-			l.public = s
-		case "private":
-			l.private = s
-		}
+// resolveStored maps the lib.so of a build. The addresses of its code equal their file offsets.
+func resolveStored(build string, opts symbolize.Options) resolver {
+	opts.Symfs = storedDir(build)
+	return resolveFile(opts, "/lib.so", libraryID)
+}
+
+// A function is a line of what nm printed.
+type function struct {
+	name        string
+	start, size uint64
+}
+
+func functions(build string) []function {
+	var all []function
+	for line := range strings.Lines(string(stored(build, "nm.txt"))) {
+		var f function
+		must(fmt.Sscanf(line, "%x %x %s %s", &f.start, &f.size, new(string), &f.name))
+		all = append(all, f)
 	}
-	return l
+	return all
+}
+
+// A library is a build of testdata/inline.c.
+type library struct {
+	full, stripped, debug []byte
+	public, private       function
+}
+
+func loadLibrary(build string) library {
+	byName := functions(build)
+	return library{
+		full:     stored(build, "lib.so"),
+		stripped: stored(build, "stripped.so"),
+		debug:    stored(build, "lib.debug"),
+		private:  byName[0],
+		public:   byName[1],
+	}
 }
 
 func TestWhereSymbolsAreFound(t *testing.T) {
 	type files = map[string][]byte
-	l, anonymous, other := compile(t), compile(t, "-Wl,--build-id=none"), compile(t, "-Wl,--build-id=sha1")
+	l := loadLibrary("known-id")
+	anonymous := loadLibrary("no-id")
+	other := loadLibrary("other-id")
 	byID := ".build-id/01/" + libraryID[2:]
 	for name, c := range map[string]struct {
 		id                       string
@@ -77,8 +93,8 @@ func TestWhereSymbolsAreFound(t *testing.T) {
 				put(t, root, path, content)
 			}
 			r := resolveFile(symbolize.Options{Symfs: root, BuildIDCache: filepath.Join(root, "cache")}, "/opt/lib.so", c.id)
-			r.expect(t, base+l.public.Value+1, c.public)
-			r.expect(t, base+l.private.Value+1, c.private)
+			r.expect(t, base+l.public.start+1, c.public)
+			r.expect(t, base+l.private.start+1, c.private)
 			if c.problem != "" {
 				c.problem = "no symbols for /opt/lib.so (" + c.problem + ")"
 			}
@@ -88,28 +104,54 @@ func TestWhereSymbolsAreFound(t *testing.T) {
 }
 
 func TestLinesAndInlinedCallsEqualAddr2line(t *testing.T) {
-	for _, options := range [][]string{{"-gdwarf-4"}, {"-gdwarf-5", "-O2", "-gz"}} {
-		l := compile(t, options...)
-		r, deepest := resolveFile(symbolize.Options{Lines: true}, l.path, libraryID), 0
-		args, got := []string{"-a", "-f", "-i", "-s", "-e", l.path}, ""
-		for _, s := range []elf.Symbol{l.public, l.private} {
-			for addr := s.Value; addr < s.Value+s.Size; addr++ {
-				args, got = append(args, fmt.Sprintf("%#x", addr)), got+fmt.Sprintf("0x%016x\n", addr)
-				after := r.frame(base + addr + 1)
+	for _, build := range []string{"dwarf4", "dwarf5-compressed"} {
+		r := resolveStored(build, symbolize.Options{Lines: true})
+		var got strings.Builder
+		deepest := 0
+		for _, f := range functions(build) {
+			for offset := range f.size {
+				// A return address has the lines of the byte before it, and its own offset.
+				after := r.frame(base + f.start + offset + 1)
 				after.Return = true
 				calls := r.Lookup(after)
-				for _, c := range calls {
-					got += fmt.Sprintf("%s\n%s:%d\n", c.Function, filepath.Base(c.File), c.Line)
+				if len(calls) == 0 || calls[len(calls)-1].Offset != offset+1 {
+					t.Fatalf("%s: the return address %s+%#x is at %+v", build, f.name, offset+1, calls)
 				}
-				if deepest = max(deepest, len(calls)); calls[len(calls)-1].Offset != addr+1-s.Value {
-					t.Fatalf("return address %#x has offset %#x", addr+1, calls[len(calls)-1].Offset)
+				deepest = max(deepest, len(calls))
+
+				fmt.Fprintf(&got, "0x%016x\n", f.start+offset)
+				for _, c := range calls {
+					fmt.Fprintf(&got, "%s\n%s:%d\n", c.Function, filepath.Base(c.File), c.Line)
 				}
 			}
 		}
-		want := testenv.Output(t, exec.Command(testenv.Tool(t, "addr2line"), args...))
-		if want = regexp.MustCompile(` \(discriminator \d+\)`).ReplaceAllString(want, ""); got != want || deepest != 3 {
-			t.Errorf("%v: %d deep\n%.600s\nwant:\n%.600s", options, deepest, got, want)
+
+		want := string(stored(build, "addr2line.txt"))
+		if got.String() != want || deepest != 3 {
+			t.Errorf("%s: %d deep\n%.600s\nwant:\n%.600s", build, deepest, got.String(), want)
 		}
+	}
+}
+
+// The library is testdata/names.cc. Its stubs are laid out without and with indirect branch tracking.
+func TestStubsAliasesAndLabelsHavePerfsNames(t *testing.T) {
+	for _, build := range []string{"plt", "plt-sec"} {
+		t.Run(build, func(t *testing.T) {
+			r := resolveStored(build, symbolize.Options{})
+			stretches := strings.Split(strings.TrimSpace(string(stored(build, "perf.txt"))), "\n")
+			for _, stretch := range stretches {
+				fields := strings.SplitN(stretch, " ", 3)
+				first := must(strconv.ParseUint(fields[0], 16, 64))
+				last := must(strconv.ParseUint(fields[1], 16, 64))
+				name := fields[2]
+				if name == "[unknown]" {
+					name = ""
+				}
+				for addr := first; addr <= last; addr++ {
+					r.expect(t, base+addr, name)
+				}
+			}
+		})
 	}
 }
 
@@ -119,7 +161,7 @@ func TestOwnBinaryAgreesWithTheRuntime(t *testing.T) {
 	if err != nil {
 		t.Skip(err)
 	}
-	pc := reflect.ValueOf(compile).Pointer()
+	pc := reflect.ValueOf(loadLibrary).Pointer()
 	m := mapping(records.ModeUser, 0, must(os.Executable()), "")
 	for line := range strings.Lines(string(maps)) {
 		var end uint64
@@ -144,7 +186,9 @@ func TestPathsCannotLeaveSymfs(t *testing.T) {
 }
 
 func TestMutatedBinariesGiveANameOrAReason(t *testing.T) {
-	l, rng, dir := compile(t), rand.New(rand.NewPCG(3, 4)), t.TempDir()
+	l := loadLibrary("known-id")
+	rng := rand.New(rand.NewPCG(3, 4))
+	dir := t.TempDir()
 	var used []int // most of a small library is padding
 	for i, b := range l.full {
 		if b != 0 {
@@ -158,7 +202,7 @@ func TestMutatedBinariesGiveANameOrAReason(t *testing.T) {
 			b[used[rng.IntN(len(used))]] = []byte{0, 0xff, 0x7f, byte(rng.Uint32())}[rng.IntN(4)]
 		}
 		r := resolveFile(symbolize.Options{Lines: true, Symfs: dir}, filepath.Base(put(t, dir, "lib", b)), "")
-		if r.Lookup(r.frame(base+l.private.Value+l.private.Size/2)) != nil {
+		if r.Lookup(r.frame(base+l.private.start+l.private.size/2)) != nil {
 			named++
 		}
 		refused += len(r.Problems())

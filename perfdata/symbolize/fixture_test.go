@@ -43,9 +43,17 @@ type resolver struct {
 }
 
 func resolve(opts symbolize.Options, release string, bodies ...records.Body) resolver {
-	meta := perfdata.Meta{Events: []header.Event{{Attr: header.Attr{SampleType: header.SampleIP | header.SampleTID}}}}
+	var set features.Set
 	if release != "" {
-		must(0, meta.Features.Put(&features.OSRelease{Release: release}))
+		must(0, set.Put(&features.OSRelease{Release: release}))
+	}
+	return resolveWithFeatures(opts, set, bodies...)
+}
+
+func resolveWithFeatures(opts symbolize.Options, set features.Set, bodies ...records.Body) resolver {
+	meta := perfdata.Meta{
+		Events:   []header.Event{{Attr: header.Attr{SampleType: header.SampleIP | header.SampleTID}}},
+		Features: set,
 	}
 	b := must(writer.Marshal(meta, nil, append(bodies, &records.Sample{PID: 7, TID: 7})...))
 	s := session.New(must(perfdata.FromBytes(b, nil)), nil)

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/spesource"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
 	"github.com/goperfdata/go-perfdata/records/spe"
@@ -102,7 +103,7 @@ func (p *printer) addSPEDetails(r *spe.Record) {
 	p.addNumber("issue_latency", detailNumber, uint64(r.IssueLatency))
 	p.addNumber("translation_latency", detailNumber, uint64(r.TranslationLatency))
 	if r.HasSource {
-		p.addWords("data_source", spe.SourceName(r.Source))
+		p.addWords("data_source", spesource.CoreOfSample(p.Session).SourceName(r.Source))
 	}
 }
 

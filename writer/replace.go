@@ -86,6 +86,10 @@ func recordingEntries(dir string) ([]string, error) {
 	if err != nil || len(entries) == 0 {
 		return nil, err
 	}
+	isMainFile := func(entry fs.DirEntry) bool { return entry.Name() == mainFileName && entry.Type().IsRegular() }
+	if !slices.ContainsFunc(entries, isMainFile) {
+		return nil, fmt.Errorf("it holds %q, and no file named %q", entries[0].Name(), mainFileName)
+	}
 	fileHeader, err := readHeader(dir)
 	if err != nil {
 		return nil, err

@@ -120,22 +120,16 @@ func (c *Codec) Object(name string) {
 // EndObject closes what Object opened.
 func (c *Codec) EndObject() { c.end('}') }
 
-// end closes the innermost list or object. Like Item, it costs the binary modes no call.
+// end closes the innermost list or object.
 func (c *Codec) end(bracket byte) {
-	if !c.Binary() {
-		c.endText(bracket)
-	}
-}
-
-func (c *Codec) endText(bracket byte) {
-	if c.mode == parsing {
+	switch c.mode {
+	case printing:
+		c.buf = append(c.buf, bracket)
+		c.needsSeparator = true
+		c.openLists >>= 1
+	case parsing:
 		c.closeScope()
-		return
 	}
-
-	c.buf = append(c.buf, bracket)
-	c.needsSeparator = true
-	c.openLists >>= 1
 }
 
 // U64s is a list of n numbers.

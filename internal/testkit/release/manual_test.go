@@ -12,14 +12,6 @@ import (
 	"github.com/goperfdata/go-perfdata/internal/testkit/testenv"
 )
 
-// run returns all that a command prints, whatever its exit status.
-func run(t *testing.T, dir, program string, args ...string) string {
-	cmd := exec.CommandContext(t.Context(), program, args...)
-	cmd.Dir = dir
-	out, _ := cmd.CombinedOutput()
-	return string(out)
-}
-
 func pages(t *testing.T) []string {
 	return append(must(filepath.Glob(filepath.Join(testenv.Root(t), "docs", "*.md"))), filepath.Join(testenv.Root(t), "README.md"))
 }
@@ -34,7 +26,7 @@ func TestTheManualsCommandsWork(t *testing.T) {
 	if os.PathSeparator != '/' {
 		t.Skip("the commands are for a Unix shell")
 	}
-	bin := filepath.Dir(testenv.Build(t, "./cmd/perfdump"))
+	bin := filepath.Dir(perfdumpPath(t))
 	for _, page := range pages(t) {
 		for _, block := range consoleBlock.FindAllStringSubmatch(string(must(os.ReadFile(page))), -1) {
 			t.Run(filepath.Base(page), func(t *testing.T) {
@@ -85,11 +77,18 @@ func TestAnInstallFromGitWorksOutsideTheCheckout(t *testing.T) {
 	testenv.Output(t, install)
 	must(0, os.RemoveAll(clone))
 
-	original := testenv.Own(t, "7.3-zstd.data")
-	if out := run(t, bin, "./perfdump", "copy", original, "-o", "copy.data"); !bytes.Equal(must(os.ReadFile(original)), must(os.ReadFile(filepath.Join(bin, "copy.data")))) {
-		t.Errorf("the copy differs: %s", out)
+	installed := func(args ...string) string {
+		cmd := exec.CommandContext(t.Context(), filepath.Join(bin, "perfdump"), args...)
+		cmd.Dir = bin
+		return testenv.Output(t, cmd)
 	}
-	if out := run(t, bin, "./perfdump", "export", "copy.data", "--format", "flamegraph", "-o", "-"); !strings.Contains(out, "<canvas") {
+
+	original := testenv.Own(t, "7.3-zstd.data")
+	installed("copy", original, "-o", "copy.data")
+	if !bytes.Equal(must(os.ReadFile(original)), must(os.ReadFile(filepath.Join(bin, "copy.data")))) {
+		t.Error("the copy differs")
+	}
+	if out := installed("export", "copy.data", "--format", "flamegraph", "-o", "-"); !strings.Contains(out, "<canvas") {
 		t.Errorf("no flame graph: %.200s", out)
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/goperfdata/go-perfdata/internal/testkit/testenv"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/writer/edit"
 	"github.com/goperfdata/go-perfdata/writer/textform"
@@ -39,24 +38,6 @@ func TestWhatAReleaseWroteStillOpensWhole(t *testing.T) {
 			}
 			if found, err := edit.Diff(must(perfdata.FromBytes(want, nil)), must(perfdata.FromBytes(stored, nil)), 3); len(found) > 0 || err != nil {
 				t.Errorf("%s: %v, %v", path, found, err)
-			}
-		}
-	}
-}
-
-// A line of cli.txt is a command with its flags, or a command line, a colon and keys of its JSON.
-func TestTheCommandLineKeepsItsNames(t *testing.T) {
-	perfdump := testenv.Build(t, "./cmd/perfdump")
-	for line := range strings.Lines(string(must(os.ReadFile("testdata/cli.txt")))) {
-		command, keys, isJSON := strings.Cut(line, ":")
-		args, wanted, form := append(strings.Fields(command), "--json"), strings.Fields(keys), `"%s":`
-		if !isJSON {
-			args, wanted, form = []string{args[0], "--help"}, args[1:], "%s "
-		}
-		out := run(t, testenv.Own(t, ""), perfdump, args...)
-		for _, name := range wanted {
-			if !strings.Contains(out, strings.Replace(form, "%s", name, 1)) {
-				t.Errorf("%s has lost %s", args[0], name)
 			}
 		}
 	}

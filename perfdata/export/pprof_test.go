@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -98,8 +99,10 @@ func TestGoProgramProfile(t *testing.T) {
 	contains(t, stacks, "main.step@6 hot.go:7;main.mix@11 hot.go:14;main.main@19 hot.go:22;runtime.main@")
 	contains(t, run(t, dir, "go", "tool", "pprof", "-top", "-lines", "cpu.pprof"), "Build ID: "+buildID, "Type: cpu-clock", "hot.go:7 (inline)")
 
-	build := func(pgo string) string {
-		cmd := exec.CommandContext(t.Context(), "go", "build", "-pgo="+pgo, "-gcflags=-m -d=pgodebug=1", "-o", "hot", "hot.go")
+	// go build -pgo gives the compiler this flag for every package, and so would compile the runtime again.
+	build := func(profile string) string {
+		flags := "-gcflags=-m -d=pgodebug=1 -pgoprofile=" + profile
+		cmd := exec.CommandContext(t.Context(), "go", "build", flags, "-o", os.DevNull, "hot.go")
 		cmd.Dir = dir
 		out, err := cmd.CombinedOutput()
 		if err != nil {
@@ -108,18 +111,19 @@ func TestGoProgramProfile(t *testing.T) {
 		return string(out)
 	}
 	const inlined = "hot.go:22:10: inlining call to mix"
-	if strings.Contains(build("off"), inlined) {
+	if strings.Contains(build(""), inlined) {
 		t.Error("mix is inlined even without a profile")
 	}
-	contains(t, build("cpu.pprof"), inlined, "hot-budget check allows inlining for call main.mix")
+	contains(t, build(filepath.Join(dir, "cpu.pprof")), inlined, "hot-budget check allows inlining for call main.mix")
 }
 
 func TestPprofRunsPerfToProfile(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	if err := os.Symlink(perfdumpPath(t), filepath.Join(dir, "perf_to_profile")); err != nil {
-		t.Skip(err)
+	if runtime.GOOS == "windows" {
+		t.Skip("a link needs a privilege there")
 	}
+	check(t, os.Symlink(perfdumpPath(t), filepath.Join(dir, "perf_to_profile")))
 	compared := 0
 	for _, r := range testenv.Recordings(t) {
 		if r.Name != "6.1-callchain.data" && r.Name != "6.12-pipe.data" && r.Name != "7.3-zstd.data" {

@@ -3,6 +3,7 @@ package export_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"strconv"
 	"strings"
 	"testing"
@@ -133,7 +134,7 @@ func TestTotalsEqualStats(t *testing.T) {
 		t.Run(r.Name, func(t *testing.T) {
 			t.Parallel()
 			f, err := perfdata.Open(r.Path, nil)
-			if err != nil && !r.Whole {
+			if _, damaged := errors.AsType[*perfdata.FormatError](err); damaged && !r.Whole && r.Samples == 0 {
 				t.Skip("too damaged to open:", err)
 			}
 			check(t, err)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/text"
 )
 
 // A series is what counts as one event. On a hybrid CPU, perf opens an event once
@@ -33,16 +34,26 @@ func splitName(name string) (pmu, plain string) {
 	return match[1], strings.TrimSuffix(event+":"+modifiers, ":")
 }
 
+// eventNames returns the names under which events are printed and selected.
+func eventNames(events []header.Event) []string {
+	names := make([]string, len(events))
+	for i := range events {
+		names[i] = events[i].Name
+	}
+	return text.UniqueNames(names)
+}
+
 // groupSeries returns the series of a recording, in the order of their first events.
 // A half joins the latest series of its plain name, unless that has its PMU already.
 func groupSeries(events []header.Event) []series {
+	names := eventNames(events)
+
 	var all []series
 	latest := map[string]int{} // by plain name, an index into all
-
 	for i := range events {
 		pmu, plain := splitName(events[i].Name)
 		if pmu == "" {
-			all = append(all, series{name: events[i].Name, events: []int{i}})
+			all = append(all, series{name: names[i], events: []int{i}})
 			continue
 		}
 
@@ -53,18 +64,28 @@ func groupSeries(events []header.Event) []series {
 			continue
 		}
 		latest[plain] = len(all)
-		all = append(all, series{name: events[i].Name, events: []int{i}, pmus: []string{pmu}})
+		all = append(all, series{name: names[i], events: []int{i}, pmus: []string{pmu}})
 	}
 
-	// perf lets events share a name, and each must stay within reach.
-	uses := map[string]int{}
-	for i, s := range all {
-		uses[s.name]++
-		if uses[s.name] > 1 {
-			all[i].name = fmt.Sprintf("%s#%d", s.name, uses[s.name])
+	numberJoinedSeries(all, names)
+	return all
+}
+
+// numberJoinedSeries makes the names of the series with several halves unique.
+// They are numbered after the events, so that a name means one thing in every output.
+func numberJoinedSeries(all []series, eventNames []string) {
+	var joined []*series
+	names := slices.Clone(eventNames)
+	for i := range all {
+		if len(all[i].events) > 1 {
+			joined = append(joined, &all[i])
+			names = append(names, all[i].name)
 		}
 	}
-	return all
+
+	for i, name := range text.UniqueNames(names)[len(eventNames):] {
+		joined[i].name = name
+	}
 }
 
 // bareName drops modifiers and terms from a name of the event e: "cycles:ppp",
@@ -99,11 +120,9 @@ func selectSeries(events []header.Event, name string) (series, error) {
 		if s.name == name {
 			return s, nil
 		}
-		for _, i := range s.events {
-			if events[i].Name == name {
-				return series{name: name, events: []int{i}}, nil
-			}
-		}
+	}
+	if i := slices.Index(eventNames(events), name); i >= 0 {
+		return series{name: name, events: []int{i}}, nil
 	}
 
 	var matches []series
@@ -126,11 +145,11 @@ func selectSeries(events []header.Event, name string) (series, error) {
 // matchingHalves returns a series for each event of one core PMU that has a bare name.
 func matchingHalves(events []header.Event, wantPMU, wantName string) []series {
 	var matches []series
-	for i := range events {
+	for i, name := range eventNames(events) {
 		e := &events[i]
 		pmu, plain := splitName(e.Name)
 		if pmu == wantPMU && bareName(e, plain) == wantName {
-			matches = append(matches, series{name: e.Name, events: []int{i}})
+			matches = append(matches, series{name: name, events: []int{i}})
 		}
 	}
 	return matches

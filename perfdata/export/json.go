@@ -24,7 +24,7 @@ func JSON(w io.Writer, s *session.Session, opts *Options) error {
 // appendJSONSample writes the object by hand, because package json would allocate for each sample.
 func (p *printer) appendJSONSample(b []byte, s *session.Sample) []byte {
 	b = append(b, `{"event":`...)
-	b = text.Quote(b, p.Events()[s.Event].Name)
+	b = text.Quote(b, p.eventName(s.Event))
 	b = append(b, `,"comm":`...)
 	b = text.Quote(b, s.Comm)
 	b = append(b, `,"pid":`...)

@@ -116,7 +116,7 @@ func (m *rowMaker) fill(row *parquetRow, s *session.Sample) {
 	ip := m.frame(s.IP())
 	*row = parquetRow{
 		Host:   m.host,
-		Event:  utf8Only(m.Events()[s.Event].Name),
+		Event:  utf8Only(m.eventName(s.Event)),
 		Time:   int64(s.Time),
 		PID:    s.PID,
 		TID:    s.TID,

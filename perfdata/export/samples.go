@@ -30,6 +30,10 @@ type source struct {
 	opts     Options
 	selected *series // nil if every event is wanted
 
+	// names holds the printed name of each of namedEvents, which is a list that the session has had.
+	names       []string
+	namedEvents []header.Event
+
 	formats *tracefmt.Data   // parsed at the first tracepoint sample
 	values  []tracefmt.Value // the buffer that tracepointFields returns
 }
@@ -58,6 +62,18 @@ func (s *source) next() bool {
 		}
 	}
 	return false
+}
+
+// eventName returns the name under which an event is printed.
+func (s *source) eventName(event int) string {
+	// A stream can add or rename events, and the session then has a new list.
+	events := s.Events()
+	sameList := len(events) == len(s.namedEvents) && &events[0] == &s.namedEvents[0]
+	if !sameList {
+		s.names = eventNames(events)
+		s.namedEvents = events
+	}
+	return s.names[event]
 }
 
 // lookup returns the functions that a frame is in, innermost first.

@@ -89,7 +89,7 @@ func (p *printer) appendTextColumns(b []byte, s *session.Sample, sampleType head
 	b = appendNumber(b, s.Period, 10, periodWidth, ' ')
 
 	b = append(b, ' ')
-	b = text.Escape(b, p.Events()[s.Event].Name)
+	b = text.Escape(b, p.eventName(s.Event))
 	return append(b, ':')
 }
 

@@ -50,6 +50,7 @@ func NewJudge(f *perfdata.File, layout *perfdata.Layout) *Judge {
 		j.refuse(everyVersion, "the events do not agree on where a record has its id")
 	}
 	j.judgeFeatures(meta.Features)
+	j.judgeTracingData(&meta)
 	j.judgeBranchCounters(&meta)
 
 	if !j.pipe {

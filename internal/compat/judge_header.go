@@ -67,6 +67,27 @@ func featureProblem(set features.Set, sec features.Section) string {
 	return ""
 }
 
+// judgeTracingData looks for an empty header page, which perf takes for a failed read.
+// It then has no formats, which is fatal in a pipe and for any tracepoint.
+func (j *Judge) judgeTracingData(meta *perfdata.Meta) {
+	if !meta.Features.Has(features.IDTracingData) {
+		return
+	}
+	data, _ := tracefmt.FromFeatures(meta.Features) // damage before the header page leaves that empty too
+	if data.HeaderPage != "" {
+		return
+	}
+
+	hasTracepoint := slices.ContainsFunc(meta.Events, func(e header.Event) bool {
+		return e.Attr.Type == header.TypeTracepoint
+	})
+	refusers := strictVersions
+	if j.pipe || hasTracepoint {
+		refusers = everyVersion
+	}
+	j.refuse(refusers, "its tracing data has no header page")
+}
+
 func (j *Judge) judgeBranchCounters(meta *perfdata.Meta) {
 	hasCounters := slices.ContainsFunc(meta.Events, func(e header.Event) bool {
 		return e.Attr.BranchSampleType&header.BranchCounters != 0
@@ -115,15 +136,15 @@ func (j *Judge) judgeHeaderFaults(faults []error) {
 			continue
 		}
 
-		switch field := e.Field; {
-		case field == "header.data.size":
+		switch causeOf(e) {
+		case unfinished:
 			j.refuse(everyVersion, "the recording was not finished")
-		case field == "feature table" || strings.HasPrefix(field, "attrs") || strings.HasPrefix(field, "header"):
-			j.refuse(everyVersion, "the header is damaged: "+field)
-		case field == "DIR_FORMAT":
+		case headerBroken:
+			j.refuse(everyVersion, "the header is damaged: "+e.Field)
+		case mainFileAlone:
 			j.refuse(strictVersions, "it is the main file of a directory, opened alone")
-		case strings.HasPrefix(field, "feature "):
-			j.refuse(strictVersions, field+" lies outside the file")
+		case featureOutside:
+			j.refuse(strictVersions, e.Field+" lies outside the file")
 		}
 	}
 }

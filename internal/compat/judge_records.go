@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/records"
 )
 
@@ -100,9 +101,20 @@ func (j *Judge) judgeFeatureRecord(feature *records.Feature) {
 	j.qualify(doesNotKnow, "perf report stops at a FEATURE record that it does not know, while perf script goes on")
 }
 
-// Broken notes that the records end in damage. A pipe that is only cut is read up to there.
-func (j *Judge) Broken(onlyCut bool) {
-	if !j.pipe || !onlyCut {
+// StrayCounter notes that a sample has read a counter of no event.
+func (j *Judge) StrayCounter() {
+	j.qualify(everyVersion, "it drops the counters whose id no event has")
+}
+
+// Damaged looks at damage that reading the records came across.
+func (j *Judge) Damaged(e *header.FormatError) {
+	switch causeOf(e) {
+	case recordsCut:
+		// perf reads a pipe up to where it is cut.
+		if !j.pipe {
+			j.refuse(everyVersion, "the records are damaged")
+		}
+	case recordsBroken:
 		j.refuse(everyVersion, "the records are damaged")
 	}
 }

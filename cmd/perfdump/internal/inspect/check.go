@@ -139,21 +139,20 @@ func Examine(f *perfdata.File) (*Check, error) {
 		judge.Stored(stored.Record())
 	}
 
-	examiner := recordExaminer{check: c, judge: judge, unknownTypes: map[records.Type]int{}}
+	examiner := recordExaminer{
+		check:        c,
+		judge:        judge,
+		events:       meta.Events,
+		unknownTypes: map[records.Type]int{},
+	}
 	stats, err := Count(f, examiner.examine)
 	damage, err := splitDamage(err)
 	if err != nil {
 		return nil, err
 	}
 	c.list(damage...)
-
-	for _, fault := range c.Faults {
-		_, framing := records.ParseType(fault.Field)
-		if framing || slices.Contains([]string{"record", "data", "zstd"}, fault.Field) {
-			// To perf, text after a pipe looks like the start of a long record.
-			looksCut := fault.Kind == "truncated" || strings.Contains(fault.Message, "text instead")
-			judge.Broken(looksCut && fault.StreamOffset == nil)
-		}
+	for _, e := range damage {
+		judge.Damaged(e)
 	}
 
 	c.Warnings = append(c.Warnings, examiner.warnings()...)
@@ -179,6 +178,12 @@ func (c *Check) examineFeatures(set features.Set) {
 	for _, sec := range set.Sections() {
 		_, err := set.Decode(sec.ID)
 		c.listDecodeError(err)
+
+		isBPF := sec.ID == features.IDBPFProgInfo || sec.ID == features.IDBPFBTF
+		if isBPF && len(sec.Data) == 0 {
+			warning := fmt.Sprintf("feature %v lacks its count, as it does from perf 6.17 when it is empty", sec.ID)
+			c.Warnings = append(c.Warnings, warning)
+		}
 	}
 }
 
@@ -187,6 +192,7 @@ func (c *Check) examineFeatures(set features.Set) {
 type recordExaminer struct {
 	check   *Check
 	judge   *compat.Judge
+	events  []header.Event
 	decoder records.Decoder
 
 	samplesWithExtra int
@@ -205,10 +211,23 @@ func (x *recordExaminer) examine(rec *records.Record) {
 		if len(body.Extra) > 0 {
 			x.samplesWithExtra++
 		}
+		x.examineCounters(rec, body)
 	case *records.Unknown:
 		if len(x.unknownTypes) < maxUnknownTypes {
 			x.unknownTypes[rec.Type()]++
 		}
+	}
+}
+
+func (x *recordExaminer) examineCounters(rec *records.Record, s *records.Sample) {
+	// An event that a pipe announces after its first samples is not in the file's metadata.
+	if s.Event >= len(x.events) {
+		return
+	}
+
+	if fault := strayCounter(rec, s, x.events); fault != nil {
+		x.noteDamage(fault)
+		x.judge.StrayCounter()
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 
 	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/replay"
+	"github.com/goperfdata/go-perfdata/internal/text"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
 )
@@ -98,11 +100,21 @@ func isCompressed(set features.Set, layout *perfdata.Layout) bool {
 	return compression.Type != 0
 }
 
+// eventNames returns the names under which events are printed, which are those that --event takes.
+func eventNames(events []header.Event) []string {
+	names := make([]string, len(events))
+	for i := range events {
+		names[i] = events[i].Name
+	}
+	return text.UniqueNames(names)
+}
+
 func describeEvents(events []header.Event) []EventInfo {
+	names := eventNames(events)
 	infos := make([]EventInfo, len(events))
 	for i, e := range events {
 		infos[i] = EventInfo{
-			Name:      e.Name,
+			Name:      names[i],
 			Attr:      e.Attr,
 			IDs:       append([]uint64{}, e.IDs...),
 			Group:     e.Group,
@@ -129,8 +141,9 @@ func (info *Info) decodeFeatures() error {
 // findDuration takes the times of the samples from the header, or else from the
 // records of a small file. It returns the damage of the file that it came across.
 func (info *Info) findDuration(f *perfdata.File) error {
+	// With --off-cpu, the last time in the header is a dummy one.
 	var times features.SampleTime
-	inHeader := info.set.Get(&times) == nil && times.Last != 0
+	inHeader := info.set.Get(&times) == nil && replay.Time(times.Last) != 0
 	if inHeader {
 		info.setDuration(times)
 	}
@@ -162,7 +175,9 @@ func scanSampleTimes(f *perfdata.File) (features.SampleTime, error) {
 		if rec.Type() != records.TypeSample {
 			continue
 		}
-		if time, ok := rec.Time(); ok {
+
+		field, _ := rec.Time() // it is 0 if the sample has none
+		if time := replay.Time(field); time != 0 {
 			times.First = min(times.First, time)
 			times.Last = max(times.Last, time)
 		}
@@ -184,7 +199,7 @@ func UnknownBits(events []header.Event) string {
 		}
 
 		message := fmt.Sprintf(`event %s has unknown sample_type bits %#x; their bytes are kept as "extra"`,
-			e.Name, uint64(unknown))
+			eventNames(events)[i], uint64(unknown))
 		if unknown&header.SampleArch1 != 0 {
 			message += "; if bit 25 is arm64 pointer authentication, use --pointer-auth"
 		}

@@ -281,6 +281,9 @@ func (a *assembler) assembleRecord(c *wire.Codec, line []byte) error {
 	if places := valuesWithoutID(c); len(places) > 0 {
 		return fillReadIDs(&a.rec, a.meta.Events, places)
 	}
+	if isDisassembly := a.opts.Like != nil; isDisassembly {
+		return restoreRelease1Padding(&a.rec, c, line)
+	}
 	return nil
 }
 

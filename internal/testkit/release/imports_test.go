@@ -24,7 +24,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"internal/text", "internal/wire", "internal/fault", "internal/prefetch", "internal/atomicfile",
 		"header", "records", "records/arch", "records/spe",
 		"features", "features/tracefmt",
-		"internal/counters", "internal/deferred", "internal/replay",
+		"internal/spesource", "internal/counters", "internal/deferred", "internal/replay",
 		"perfdata/internal/input", "perfdata/internal/frame", "perfdata/internal/order", "perfdata",
 		"perfdata/session", "perfdata/symbolize", "perfdata/export",
 		"internal/compat",

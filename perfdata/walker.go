@@ -97,7 +97,7 @@ func (w *walker) next(d *delivery, unused int) error {
 func (w *walker) startInflating() {
 	w.off -= int64(len(w.rest.data))
 	if w.slices != nil {
-		w.slices.lag = 0 // nothing comes back to bytes that were unpacked
+		w.win = w.slices.handOver()
 	}
 	w.inflater, w.prefetch = w.inflate(&w.framer)
 	w.rest, w.batch, w.inflate = span{}, new(batch), nil
@@ -192,5 +192,6 @@ func (w *walker) stop() {
 	}
 	if w.slices != nil {
 		w.slices.dropping.Wait()
+		w.win.(*sliceWindow).dropping.Wait()
 	}
 }

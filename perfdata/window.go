@@ -54,6 +54,14 @@ func (w *sliceWindow) view(off int64, n int) ([]byte, error) {
 	return w.src.data[off:min(off+int64(max(n, w.step)), w.src.size)], nil
 }
 
+// handOver returns a window for decompression, which may run on another goroutine and
+// so shares no state with w. It keeps no pages, as nothing comes back to bytes that were unpacked.
+func (w *sliceWindow) handOver() *sliceWindow {
+	next := &sliceWindow{src: w.src, step: w.step, released: w.released}
+	w.released = w.src.size // from here on, any page may be gone
+	return next
+}
+
 // release drops the pages of a range of a mapping from this process. They come back if they are touched.
 func (w *sliceWindow) release(from, to int64) {
 	if !w.src.mapped {

@@ -2,7 +2,6 @@ package perfdata
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -10,73 +9,118 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/perfdata/internal/input"
 )
+
+// A directory recording has a main file with the metadata, and may have data
+// files with the records of one ring buffer each: data.0, data.1 and so on.
+const (
+	mainFileName   = "data"
+	dataFilePrefix = "data."
+)
+
+func dataFileName(number int) string { return dataFilePrefix + strconv.Itoa(number) }
 
 // openDirectory opens what perf record --threads or --kcore writes.
 func openDirectory(dir string, o Options) (*File, error) {
-	main := filepath.Join(dir, "data")
-	info, err := os.Stat(main)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
-		return nil, damage(header.Position{File: dir}, "", ErrNotPerfData, `it is a directory without a file named "data"`)
+	mainPath := filepath.Join(dir, mainFileName)
+
+	// Any other failure of Stat is reported by the attempt to open the file.
+	info, err := os.Stat(mainPath)
+	isSomethingElse := err == nil && !info.Mode().IsRegular()
+	if errors.Is(err, fs.ErrNotExist) || isSomethingElse {
+		const detail = `it is a directory without a file named "data"`
+		return nil, input.Damage(header.Position{File: dir}, "", ErrNotPerfData, detail)
 	}
-	src, err := o.open(main)
+
+	src, err := o.openSource(mainPath)
 	if err != nil {
 		return nil, err
 	}
-	f := &File{opts: o, sources: []*source{src}, dir: dir}
-	head, err := f.head()
-	if err == nil {
-		err = f.readMain(head)
-	}
-	// The bit counts even without its section, which a killed recording lacks.
-	if err == nil && f.header.Features.Has(uint8(features.IDDirFormat)) {
-		err = f.openDataFiles()
-	}
-	if err != nil {
+	f := &File{opts: o, sources: []*input.Source{src}, dir: dir}
+	if err := f.readDirectory(); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
 	return f, nil
 }
 
-func (f *File) openDataFiles() error {
-	entries, err := os.ReadDir(f.dir)
+// readDirectory reads the main file, and opens the data files if it has any.
+func (f *File) readDirectory() error {
+	head, err := f.main().Head()
 	if err != nil {
 		return err
 	}
+	if err := f.readMain(head); err != nil {
+		return err
+	}
+	if !f.hasDataFiles() {
+		return nil
+	}
+	return f.openDataFiles()
+}
+
+// openDataFiles opens the data files in the order of their numbers. Nothing says
+// how many there should be, so only a gap in the numbers shows that one is missing.
+func (f *File) openDataFiles() error {
+	numbers, err := dataFileNumbers(f.dir)
+	if err != nil {
+		return err
+	}
+	if len(numbers) == 0 {
+		f.noteMissingDataFile(0)
+	}
+
+	expected := 0
+	for _, number := range numbers {
+		if number != expected {
+			f.noteMissingDataFile(expected)
+		}
+		expected = number + 1
+
+		if err := f.openDataFile(number); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// dataFileNumbers returns the sorted numbers of the names in dir that perf could have given to data files.
+func dataFileNumbers(dir string) ([]int, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+
 	var numbers []int
-	for _, e := range entries {
-		n, err := strconv.Atoi(strings.TrimPrefix(e.Name(), "data."))
-		if err == nil && n >= 0 && e.Name() == "data."+strconv.Itoa(n) {
-			numbers = append(numbers, n)
+	for _, entry := range entries {
+		number, err := strconv.Atoi(strings.TrimPrefix(entry.Name(), dataFilePrefix))
+		if err == nil && number >= 0 && entry.Name() == dataFileName(number) {
+			numbers = append(numbers, number)
 		}
 	}
 	slices.Sort(numbers)
-	missing := func(n int) {
-		pos := header.Position{File: filepath.Join(f.dir, fmt.Sprint("data.", n))}
-		f.faults = append(f.faults, damage(pos, "", ErrTruncated, "this file of the recording is missing"))
+	return numbers, nil
+}
+
+func (f *File) openDataFile(number int) error {
+	name := dataFileName(number)
+	path := filepath.Join(f.dir, name)
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		f.noteMissingDataFile(number)
+		return nil
 	}
-	if len(numbers) == 0 {
-		missing(0)
+
+	src, err := f.opts.openSource(path)
+	if err != nil {
+		return err
 	}
-	want := 0
-	for _, n := range numbers {
-		if n != want {
-			missing(want)
-		}
-		want = n + 1
-		name := fmt.Sprint("data.", n)
-		path := filepath.Join(f.dir, name)
-		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-			missing(n)
-			continue
-		}
-		src, err := f.opts.open(path)
-		if err != nil {
-			return err
-		}
-		f.sources, f.dataFiles = append(f.sources, src), append(f.dataFiles, name)
-	}
+	f.sources = append(f.sources, src)
+	f.dataFiles = append(f.dataFiles, name)
 	return nil
+}
+
+func (f *File) noteMissingDataFile(number int) {
+	pos := header.Position{File: filepath.Join(f.dir, dataFileName(number))}
+	f.addFault(input.Damage(pos, "", ErrTruncated, "this file of the recording is missing"))
 }

@@ -1,39 +1,38 @@
 package perfdata
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
 	"io"
 	"os"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/perfdata/internal/frame"
+	"github.com/goperfdata/go-perfdata/perfdata/internal/input"
 	"github.com/goperfdata/go-perfdata/records"
 )
 
 // A File is an open recording. It does not change, so any number of readers
 // may run on it at once, from any goroutines.
 type File struct {
-	opts      Options
-	sources   []*source // the main file, then the data files of a directory
-	dir       string
-	dataFiles []string
+	opts Options
 
-	header       header.File
-	dataEnd      int64
-	parts        []Part // ids and features
-	sectionBytes uint64
-	meta         *metaState
-	preambleEnd  int64
-	faults       []error
-	attrFault    error
+	// sources are the main file, then the data files of a directory. A live stream has none.
+	sources   []*input.Source
+	dir       string   // the path of a directory recording
+	dataFiles []string // the names of sources[1:]
 
-	closed atomic.Bool
-	work   sync.WaitGroup // goroutines that read from the sources
+	// These describe the main file.
+	header      header.File
+	dataEnd     int64  // where its records end, or frame.UntilEOF
+	preambleEnd int64  // meta has absorbed the records before this offset
+	parts       []Part // its sections of ids and features
+
+	meta   *metaState
+	faults []error
+
+	background frame.Background // the goroutines that read ahead, and whether the file is closed
 }
 
 // Open opens a recording: a file, a stored pipe or a directory. A file packed
@@ -50,101 +49,117 @@ func Open(path string, opts *Options) (*File, error) {
 	if info.IsDir() {
 		return openDirectory(path, o)
 	}
-	o.Name = cmp.Or(o.Name, path)
-	if !info.Mode().IsRegular() {
-		stream, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		defer stream.Close()
-		return Spool(stream, &o)
+
+	if o.Name == "" {
+		o.Name = path
 	}
-	src, err := o.open(path)
+	if !info.Mode().IsRegular() {
+		return spoolPath(path, o)
+	}
+
+	src, err := o.openSource(path)
 	if err != nil {
 		return nil, err
 	}
 	return load(src, o)
 }
 
-func (o *Options) open(path string) (*source, error) {
+// openSource opens a regular file with the back end that the options choose.
+func (o *Options) openSource(path string) (*input.Source, error) {
 	if o.Copy {
-		return openCopying(path)
+		return input.OpenCopying(path)
 	}
-	return openBorrowing(path)
+	return input.OpenMapped(path)
 }
 
 // NewFile opens the recording in the first size bytes of r, which must allow parallel reads.
 func NewFile(r io.ReaderAt, size int64, opts *Options) (*File, error) {
-	return load(&source{at: r, size: max(size, 0)}, opts.orDefault())
+	return load(input.FromReaderAt(r, size), opts.orDefault())
 }
 
 // FromBytes opens the recording in b. Records are slices of b, which must not change while they are in use.
 func FromBytes(b []byte, opts *Options) (*File, error) {
-	return load(&source{data: b, size: int64(len(b))}, opts.orDefault())
+	return load(input.FromBytes(b), opts.orDefault())
 }
 
 // load opens a recording of one file, and takes over src.
-func load(src *source, o Options) (*File, error) {
-	src.name = o.Name
-	f := &File{opts: o, sources: []*source{src}}
-	head, err := f.head()
-	if err == nil && packed(head) {
-		defer f.Close()
-		at := src.at
-		if at == nil {
-			at = bytes.NewReader(src.data)
-		}
-		return Spool(io.NewSectionReader(at, 0, src.size), &o)
+func load(src *input.Source, o Options) (*File, error) {
+	src.Name = o.Name
+	head, err := src.Head()
+	if err != nil {
+		return nil, errors.Join(err, src.Close())
 	}
-	if err = cmp.Or(err, f.readMain(head)); err != nil {
+	if input.IsPacked(head) {
+		defer src.Close()
+		return Spool(src.Stream(), &o)
+	}
+
+	f := &File{opts: o, sources: []*input.Source{src}}
+	if err := f.readMain(head); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
-	if f.header.Features.Has(uint8(features.IDDirFormat)) {
-		f.faults = append(f.faults, damage(src.pos(0), "DIR_FORMAT", ErrTruncated,
-			"this is only the main file of a directory recording, and its samples are in the data.N files; open the directory"))
+
+	if f.hasDataFiles() {
+		const detail = "this is only the main file of a directory recording, " +
+			"and its samples are in the data.N files; open the directory"
+		f.addFault(input.Damage(src.Pos(0), "DIR_FORMAT", ErrTruncated, detail))
 	}
 	return f, nil
 }
 
-func (f *File) main() *source { return f.sources[0] }
+func (f *File) main() *input.Source { return f.sources[0] }
 
-func (f *File) head() ([]byte, error) {
-	return f.main().read(header.Section{Size: uint64(min(f.main().size, sniffSize))})
-}
+func (f *File) isLive() bool { return f.sources == nil }
+
+func (f *File) addFault(err error) { f.faults = append(f.faults, err) }
+
+// hasDataFiles reports whether the main file says that its samples are in other
+// files. The bit counts even without its section, which a killed recording lacks.
+func (f *File) hasDataFiles() bool { return f.header.Features.Has(uint8(features.IDDirFormat)) }
 
 // readMain reads the metadata of the main file, which starts with head.
 func (f *File) readMain(head []byte) error {
-	if err := decodeHeader(&f.header, head, f.main().name); err != nil {
+	if err := input.DecodeHeader(&f.header, head, f.main().Name); err != nil {
 		return err
 	}
-	pipe := f.header.Size == header.PipeSize
-	f.meta = &metaState{Meta: Meta{ByteOrder: f.header.ByteOrder}, pipe: pipe, pointerAuth: f.opts.PointerAuth}
-	if pipe {
-		f.dataEnd = untilEOF
-	} else if err := f.readSections(); err != nil {
+	f.meta = newMetaState(&f.header, &f.opts)
+
+	sections := sectionReader{file: f}
+	if f.meta.pipe {
+		f.dataEnd = frame.UntilEOF
+	} else if err := sections.readAll(); err != nil {
 		return err
 	}
-	f.preambleEnd = f.meta.readPreamble(f.newWalker(0, 64<<10))
+	f.preambleEnd = f.meta.readPreamble(f.region(0, minStep))
+
+	// Damaged attrs are only a fault if the events were found elsewhere.
 	if len(f.meta.Events) == 0 {
-		return f.attrFault
+		return sections.attrErr
 	}
 	return nil
 }
 
-// newWalker returns a walker at the first record of source i, which reads step bytes at a time.
-func (f *File) newWalker(i, step int) *walker {
+// region returns the records of source i, in a new window that reads step bytes at a time.
+func (f *File) region(i, step int) frame.Region {
 	src := f.sources[i]
-	w := &walker{sawAttr: true, framer: framer{
-		win: src.newWindow(step), order: f.header.ByteOrder, name: src.name, end: untilEOF, size: src.size, stable: src.at == nil,
-	}}
-	w.slices, _ = w.win.(*sliceWindow)
-	if i == 0 {
-		w.off, w.end, w.applied = int64(f.header.Data.Offset), f.dataEnd, f.preambleEnd
-		if f.meta.pipe {
-			w.off, w.sawAttr = header.PipeSize, false
-		}
+	region := frame.Region{
+		Window:    src.NewWindow(step),
+		Name:      src.Name,
+		ByteOrder: f.header.ByteOrder,
+		End:       frame.UntilEOF,
+		FileSize:  src.Size(),
 	}
-	return w
+
+	switch {
+	case i > 0:
+		// A data file has nothing but records.
+	case f.meta.pipe:
+		region.Start = header.PipeSize
+	default:
+		region.Start = int64(f.header.Data.Offset)
+		region.End = f.dataEnd
+	}
+	return region
 }
 
 // Meta returns the events and features, in a copy that the caller may change.
@@ -157,7 +172,7 @@ func (f *File) Schema() *records.Schema { return f.meta.schema }
 // Size returns the number of stored bytes, over all files of a directory.
 func (f *File) Size() (n int64) {
 	for _, src := range f.sources {
-		n += src.size
+		n += src.Size()
 	}
 	return n
 }
@@ -169,15 +184,14 @@ func (f *File) Faults() []error { return slices.Clone(f.faults) }
 // Close releases the file. Its readers and their records must not be used afterwards. It must not be
 // called while another goroutine reads. A second call does nothing.
 func (f *File) Close() error {
-	if f.closed.Swap(true) {
+	wasOpen := f.background.Close()
+	if !wasOpen {
 		return nil
 	}
-	f.work.Wait()
+
 	var errs []error
 	for _, src := range f.sources {
-		if src.releasing.Wait(); src.close != nil {
-			errs = append(errs, src.close())
-		}
+		errs = append(errs, src.Close())
 	}
 	return errors.Join(errs...)
 }

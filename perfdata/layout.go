@@ -57,8 +57,7 @@ type Part struct {
 
 // Layout returns the arrangement of the recording. It reads the gaps into memory.
 func (f *File) Layout() (*Layout, error) {
-	h := f.header
-	l := &Layout{Header: h, Dir: f.dir, DataFiles: slices.Clone(f.dataFiles)}
+	l := &Layout{Header: f.header, Dir: f.dir, DataFiles: slices.Clone(f.dataFiles)}
 	for _, sec := range f.meta.Features.Sections() {
 		if !f.meta.inHeader.Has(uint8(sec.ID)) {
 			l.Inline.Set(uint8(sec.ID))
@@ -67,64 +66,109 @@ func (f *File) Layout() (*Layout, error) {
 	if l.Pipe() || len(f.faults) > 0 {
 		return l, nil
 	}
-	for _, p := range f.parts {
-		if p.Kind == PartIDs {
-			l.InlineIDs = append(l.InlineIDs, len(f.meta.Events[p.Index].IDs)-int(p.Section.Size/8))
+
+	// What the Meta has beyond the sections came from records.
+	for _, part := range f.parts {
+		if part.Kind == PartIDs {
+			all := len(f.meta.Events[part.Index].IDs)
+			inSection := int(part.Section.Size / idSize)
+			l.InlineIDs = append(l.InlineIDs, all-inSection)
 		}
 	}
 	l.InlineEvents = len(f.meta.Events) - len(l.InlineIDs)
-	data := header.Section{Offset: h.Data.Offset, Size: h.Data.Size + f.featureTable().Size}
-	parts := append([]Part{{Kind: PartAttrs, Section: h.Attrs}, {Kind: PartEventTypes, Section: h.EventTypes}, {Kind: PartData, Section: data}}, f.parts...)
-	slices.SortStableFunc(parts, func(a, b Part) int {
-		return cmp.Or(cmp.Compare(a.Section.Offset, b.Section.Offset), cmp.Compare(a.Section.Size, b.Section.Size))
-	})
-	l.Parts = addGaps(parts, h.Size, uint64(f.main().size))
+
+	l.Parts = addGaps(f.sortedParts(), f.header.Size, uint64(f.main().Size()))
 	for i := range l.Parts {
-		p := &l.Parts[i]
-		if p.Kind != PartGap && p.Kind != PartEventTypes && p.Kind != PartAttrs {
-			continue
-		}
-		var err error
-		if p.Bytes, err = f.main().read(p.Section); err != nil {
+		if err := f.readPartBytes(&l.Parts[i]); err != nil {
 			return nil, err
-		}
-		if p.Kind == PartAttrs && f.canonicalAttrs(p.Bytes) {
-			p.Bytes = nil
 		}
 	}
 	return l, nil
 }
 
-// addGaps completes sorted parts so that they cover the range from at to end. It returns nil if it cannot.
-func addGaps(parts []Part, at, end uint64) []Part {
-	var all []Part
-	gapTo := func(offset uint64) {
-		if offset > at {
-			all = append(all, Part{Kind: PartGap, Section: header.Section{Offset: at, Size: offset - at}})
-		}
+// sortedParts returns the sections of the main file by offset. An empty one comes before another at its offset.
+func (f *File) sortedParts() []Part {
+	h := &f.header
+	data := h.Data
+	data.Size += featureTable(h).Size
+
+	parts := []Part{
+		{Kind: PartAttrs, Section: h.Attrs},
+		{Kind: PartEventTypes, Section: h.EventTypes},
+		{Kind: PartData, Section: data},
 	}
-	for _, p := range parts {
-		sec := p.Section
-		if p.Loose = sec.Offset < at || sec.Offset > end || sec.Size > end-sec.Offset; !p.Loose {
-			gapTo(sec.Offset)
-			at = sec.Offset + sec.Size
-		} else if sec.Size != 0 || p.Kind == PartData {
-			return nil
+	parts = append(parts, f.parts...)
+
+	slices.SortStableFunc(parts, func(a, b Part) int {
+		if a.Section.Offset != b.Section.Offset {
+			return cmp.Compare(a.Section.Offset, b.Section.Offset)
 		}
-		all = append(all, p)
-	}
-	gapTo(end)
-	return all
+		return cmp.Compare(a.Section.Size, b.Section.Size)
+	})
+	return parts
 }
 
-// canonicalAttrs reports whether encoding the attrs, with zeros to fill their slots, gives the stored section.
-func (f *File) canonicalAttrs(stored []byte) bool {
-	for i := 0; len(stored) > 0; i, stored = i+1, stored[f.header.AttrSize:] {
-		slot := stored[:f.header.AttrSize-header.SectionSize]
-		b, err := f.meta.Events[i].Attr.Append(nil, f.header.ByteOrder)
-		if err != nil || !bytes.Equal(append(b, make([]byte, len(slot)-len(b))...), slot) {
-			return false
+// addGaps completes sorted parts so that they cover the range from start to end. It returns nil if it cannot.
+func addGaps(parts []Part, start, end uint64) []Part {
+	var all []Part
+	covered := start
+
+	for _, part := range parts {
+		sec := part.Section
+		fits := sec.Offset >= covered && sec.Offset <= end && sec.Size <= end-sec.Offset
+		switch {
+		case fits:
+			all = appendGap(all, covered, sec.Offset)
+			covered = sec.Offset + sec.Size
+		case sec.Size == 0 && part.Kind != PartData:
+			part.Loose = true
+		default:
+			return nil
+		}
+		all = append(all, part)
+	}
+	return appendGap(all, covered, end)
+}
+
+// appendGap appends a gap for the range from start to end, unless that is empty.
+func appendGap(parts []Part, start, end uint64) []Part {
+	if end <= start {
+		return parts
+	}
+	return append(parts, Part{Kind: PartGap, Section: header.Section{Offset: start, Size: end - start}})
+}
+
+// readPartBytes sets the Bytes of a part that a writer could not make from the Meta and the records.
+func (f *File) readPartBytes(part *Part) error {
+	if part.Kind != PartGap && part.Kind != PartEventTypes && part.Kind != PartAttrs {
+		return nil
+	}
+	b, err := f.main().Read(part.Section)
+	if err != nil {
+		return err
+	}
+
+	if part.Kind != PartAttrs || f.attrsHaveSlack(b) {
+		part.Bytes = b
+	}
+	return nil
+}
+
+// attrsHaveSlack reports whether the stored attr section differs from what encoding
+// the attrs gives, with zeros to fill their entries.
+func (f *File) attrsHaveSlack(section []byte) bool {
+	for i := 0; len(section) > 0; i++ {
+		stored, _ := splitAttrEntry(section[:f.header.AttrSize])
+		section = section[f.header.AttrSize:]
+
+		encoded, err := f.meta.Events[i].Attr.Append(nil, f.header.ByteOrder)
+		if err != nil {
+			return true
+		}
+		zeros := make([]byte, len(stored)-len(encoded))
+		if !bytes.Equal(append(encoded, zeros...), stored) {
+			return true
 		}
 	}
-	return true
+	return false
 }

@@ -1,10 +1,12 @@
 package perfdata
 
 import (
+	"math"
 	"slices"
 
 	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/perfdata/internal/input"
 	"github.com/goperfdata/go-perfdata/records"
 )
 
@@ -27,159 +29,197 @@ func (m Meta) Clone() Meta {
 	return m
 }
 
-// A metaState collects a Meta from sections and records. Each reader has its
-// own, which shares memory with the File's until a record changes it.
+// maxRecompileCost limits the work that metadata in mid-stream may cause, in the
+// units of recompileCost. Without it, a stream of tiny changes would take quadratic time.
+const maxRecompileCost = 1 << 22
+
+// A metaState collects a Meta from sections and records. It is the [frame.Metadata] of a reader's walkers.
+//
+// A record only changes the events or features and marks the state as stale. Names,
+// groups and the schema are compiled from those when a kernel record needs them, so
+// many metadata records in a row cost one compilation.
+//
+// Each reader has its own state, which shares memory with the File's until a record changes it.
 type metaState struct {
 	Meta
 	schema *records.Schema
 
 	pipe        bool
 	pointerAuth bool
-	inHeader    header.Bitmap // features that no record replaces
-	eventTypes  []eventType
-	renames     []rename
-	buildIDs    []features.BuildIDEntry // from the preamble of a pipe
+	inHeader    header.Bitmap // features that have a section, which no record replaces
+
+	// These are sources of names, besides the features.
+	eventTypes []eventType
+	renames    []rename
+
+	inPreamble bool                    // the preamble is being read
+	buildIDs   []features.BuildIDEntry // from the preamble of a pipe
 
 	shared bool // Events belongs to another state
 	stale  bool // names, groups and schema are out of date
-	open   bool // the preamble is being read
-	work   int
+	cost   int  // of the compilations for kernel records so far
+}
+
+func newMetaState(h *header.File, o *Options) *metaState {
+	return &metaState{
+		Meta:        Meta{ByteOrder: h.ByteOrder},
+		pipe:        h.Size == header.PipeSize,
+		pointerAuth: o.PointerAuth,
+	}
 }
 
 // fork returns a state for one reader.
 func (m *metaState) fork() *metaState {
-	c := *m
-	c.shared, c.eventTypes, c.renames = true, slices.Clip(m.eventTypes), slices.Clip(m.renames)
-	return &c
+	forked := *m
+	forked.shared = true
+
+	// Without spare capacity, an append cannot write into the other state's memory.
+	forked.eventTypes = slices.Clip(m.eventTypes)
+	forked.renames = slices.Clip(m.renames)
+	return &forked
 }
 
-// change prepares for a change of the events.
-func (m *metaState) change() {
+// beginChange must be called before the events, the features or the sources of names are changed.
+func (m *metaState) beginChange() {
 	if m.shared {
-		m.Meta, m.shared = m.Clone(), false
+		m.Meta = m.Clone()
+		m.shared = false
 	}
 	m.stale = true
 }
 
-// absorb applies a record that carries metadata. One that does not decode
-// changes nothing; whoever decodes it after delivery gets the error.
-func (m *metaState) absorb(d *delivery) {
-	switch records.Type(m.ByteOrder.Uint32(d.data)) {
-	case records.TypeAttr, records.TypeEventType, records.TypeEventUpdate, records.TypeFeature, records.TypeBuildID,
-		records.TypeTracingData, records.TypeSimpleperfTracingData, records.TypeSimpleperfEventID:
-	default:
-		return
-	}
-	rec := &records.Record{Bytes: d.data, Schema: d.schema, Pos: d.pos} // escapes, so other types must not get this far
+// Absorb applies a metadata record. One that does not decode changes nothing;
+// whoever decodes it after delivery gets the error.
+func (m *metaState) Absorb(rec *records.Record) {
 	body, _ := new(records.Decoder).Decode(rec)
-	switch b := body.(type) {
+
+	switch body := body.(type) {
 	case *records.Attr:
-		m.addEvent(b)
-	case *records.EventType:
-		m.change()
-		m.eventTypes = append(m.eventTypes, eventType{b.Config, string(b.Name)})
-	case *records.EventUpdate:
-		if b.Kind == records.UpdateName {
-			m.change()
-			m.renames = append(m.renames, rename{b.ID, string(b.Name)})
-		}
-	case *records.Feature:
-		if len(b.Data) > 0 && b.FeatID < 256 { // an empty one is the end marker
-			m.addFeature(features.ID(b.FeatID), b.Data, rec.Pos)
-		}
-	case *records.TracingData:
-		m.addFeature(features.IDTracingData, b.Data, rec.Pos)
-	case *records.SimpleperfTracingData:
-		m.addFeature(features.IDTracingData, b.Data, rec.Pos)
-	case *records.BuildID:
-		if m.open && m.pipe {
-			m.buildIDs = append(m.buildIDs, features.BuildIDEntry{Misc: b.Misc, PID: b.PID, BuildID: slices.Clone(b.BuildID), Filename: string(b.Filename)})
-		}
+		m.addEvent(body)
+
 	case *records.SimpleperfEventID:
-		m.change()
-		for _, e := range b.Entries {
-			if e.Event < uint64(len(m.Events)) {
-				m.Events[e.Event].IDs = append(m.Events[e.Event].IDs, e.ID)
-			}
+		m.addIDs(body)
+
+	case *records.EventType:
+		m.beginChange()
+		m.eventTypes = append(m.eventTypes, eventType{config: body.Config, name: string(body.Name)})
+
+	case *records.EventUpdate:
+		if body.Kind == records.UpdateName {
+			m.beginChange()
+			m.renames = append(m.renames, rename{id: body.ID, name: string(body.Name)})
 		}
+
+	case *records.Feature:
+		isEndMarker := len(body.Data) == 0
+		if !isEndMarker && body.FeatID <= math.MaxUint8 {
+			m.addFeature(features.ID(body.FeatID), body.Data, rec.Pos)
+		}
+
+	case *records.TracingData:
+		m.addFeature(features.IDTracingData, body.Data, rec.Pos)
+
+	case *records.SimpleperfTracingData:
+		m.addFeature(features.IDTracingData, body.Data, rec.Pos)
+
+	case *records.BuildID:
+		m.addBuildID(body)
 	}
 }
 
-func (m *metaState) addEvent(a *records.Attr) {
-	// perf inject leaves ATTR records in a file that also has them in its header.
-	if !m.pipe && len(m.Events) > 0 {
-		if len(a.IDs) == 0 {
-			return
-		}
-		if _, known := m.schema.EventByID(a.IDs[0]); known {
-			return
+func (m *metaState) addEvent(attr *records.Attr) {
+	if m.repeatsHeader(attr) {
+		return
+	}
+	m.beginChange()
+	m.Events = append(m.Events, header.Event{Attr: attr.Attr, IDs: attr.IDs})
+}
+
+// repeatsHeader reports whether an ATTR record is one that perf inject left in a
+// file which has the same event in its header. Only an unknown id shows a new event.
+func (m *metaState) repeatsHeader(attr *records.Attr) bool {
+	if m.pipe || len(m.Events) == 0 {
+		return false
+	}
+	if len(attr.IDs) == 0 {
+		return true
+	}
+	_, known := m.schema.EventByID(attr.IDs[0])
+	return known
+}
+
+func (m *metaState) addIDs(ids *records.SimpleperfEventID) {
+	m.beginChange()
+	for _, entry := range ids.Entries {
+		if entry.Event < uint64(len(m.Events)) {
+			event := &m.Events[entry.Event]
+			event.IDs = append(event.IDs, entry.ID)
 		}
 	}
-	m.change()
-	m.Events = append(m.Events, header.Event{Attr: a.Attr, IDs: a.IDs})
 }
 
 func (m *metaState) addFeature(id features.ID, data []byte, pos header.Position) {
-	if !m.inHeader.Has(uint8(id)) {
-		m.change()
-		m.Features.PutSection(features.Section{ID: id, Data: slices.Clone(data), ByteOrder: m.ByteOrder, Pos: pos})
+	if m.inHeader.Has(uint8(id)) {
+		return
 	}
+	m.beginChange()
+	m.Features.PutSection(features.Section{ID: id, Data: slices.Clone(data), ByteOrder: m.ByteOrder, Pos: pos})
 }
 
-// refresh recompiles before a kernel record at pos, within a limit that keeps
-// a stream of tiny changes from taking quadratic time.
-func (m *metaState) refresh(pos header.Position) error {
-	if !m.stale || m.open {
-		return nil
+// addBuildID collects the build ids that a pipe starts with. They stand for a file's BUILD_ID feature.
+func (m *metaState) addBuildID(id *records.BuildID) {
+	if !m.inPreamble || !m.pipe {
+		return
 	}
+	m.buildIDs = append(m.buildIDs, features.BuildIDEntry{
+		Misc:     id.Misc,
+		PID:      id.PID,
+		BuildID:  slices.Clone(id.BuildID),
+		Filename: string(id.Filename),
+	})
+}
+
+// Schema returns the schema as it was last compiled.
+func (m *metaState) Schema() *records.Schema { return m.schema }
+
+// KernelSchema returns the schema for the kernel record at pos, which it compiles if need be.
+func (m *metaState) KernelSchema(pos *header.Position) (*records.Schema, error) {
+	// The kernel records of the preamble are only skipped.
+	if !m.stale || m.inPreamble {
+		return m.schema, nil
+	}
+
 	m.compile()
-	m.work += len(m.eventTypes) + len(m.renames) + 1
+	m.cost += m.recompileCost()
+	if m.cost > maxRecompileCost {
+		return nil, input.Damage(*pos, "", ErrLimit, "the events change too often in mid-stream")
+	}
+	return m.schema, nil
+}
+
+// recompileCost estimates the work of one compilation, with that for an id as the unit.
+func (m *metaState) recompileCost() int {
+	const (
+		eventCost           = 4
+		featureBytesPerUnit = 256
+	)
+
+	cost := 1 + len(m.eventTypes) + len(m.renames)
 	for i := range m.Events {
-		m.work += 4 + len(m.Events[i].IDs)
+		cost += eventCost + len(m.Events[i].IDs)
 	}
 	for _, sec := range m.Features.Sections() {
-		m.work += len(sec.Data) / 256
+		cost += len(sec.Data) / featureBytesPerUnit
 	}
-	if m.work > maxMetaWork {
-		return damage(pos, "", ErrLimit, "the events change too often in mid-stream")
-	}
-	return nil
+	return cost
 }
 
+// compile brings names, groups and the schema up to date.
 func (m *metaState) compile() {
 	for i := range m.Events {
 		m.Events[i].PointerAuth = m.pointerAuth
 	}
 	m.describeEvents()
-	m.schema, m.stale = records.NewSchema(m.ByteOrder, m.Events), false
-}
-
-// readPreamble absorbs the records before the first that is sure to be data,
-// and returns the offset that it got to. Damage is left for a reader to find.
-func (m *metaState) readPreamble(w *walker) int64 {
-	// The last metadata follows the kernel's maps, which take a few kilobytes.
-	const maxKernelBytes, maxBytes = 1 << 20, 256 << 20
-	m.schema, m.open = records.NewSchema(m.ByteOrder, m.Events), true
-	w.meta = m
-	var d delivery
-	start, end, kernel := w.off, w.off, 0
-scan:
-	for kernel < maxKernelBytes && end-start < maxBytes && w.next(&d, len(d.data)-d.first) == nil {
-		end = w.rest.pos.Offset
-		switch t := records.Type(m.ByteOrder.Uint32(d.data)); t {
-		case records.TypeSample, records.TypeFinishedInit, records.TypeFinishedRound, records.TypeStat,
-			records.TypeAuxtrace, records.TypeCompressed, records.TypeCompressed2:
-			break scan
-		default:
-			if t.Kernel() {
-				kernel += d.first
-			}
-		}
-	}
-	if len(m.buildIDs) > 0 && !m.Features.Has(features.IDBuildID) && m.Features.Put(&features.BuildID{Entries: m.buildIDs}) == nil {
-		_ = m.Features.Reencode(features.IDBuildID, m.ByteOrder) // what was just encoded decodes
-	}
-	m.open, m.buildIDs = false, nil
-	m.compile()
-	return end
+	m.schema = records.NewSchema(m.ByteOrder, m.Events)
+	m.stale = false
 }

@@ -24,13 +24,3 @@ func (o *Options) orDefault() Options {
 	}
 	return *o
 }
-
-// The limits behind ErrLimit. docs/limits.md says how they compare with what perf writes.
-const (
-	baseAllowance = 256 << 20 // bytes that any input may unpack to, or queue
-	maxExpansion  = 4096      // bytes unpacked for each byte of input, beyond that
-	queueFactor   = 256       // bytes queued for each byte of input, beyond that
-	maxZstdWindow = 128 << 20
-	maxHeldRecord = 1 << 30 // a record with its payload, where it must be copied to be whole
-	maxMetaWork   = 1 << 22 // events and ids recompiled for metadata in mid-stream
-)

@@ -1,7 +1,6 @@
 package perfdata
 
 import (
-	"cmp"
 	"runtime"
 	"slices"
 	"sync"
@@ -10,7 +9,20 @@ import (
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/fault"
 	"github.com/goperfdata/go-perfdata/internal/prefetch"
+	"github.com/goperfdata/go-perfdata/perfdata/internal/frame"
 	"github.com/goperfdata/go-perfdata/records"
+)
+
+// A share is the records that a worker takes from the reader in one turn.
+const (
+	// minShare is the size in bytes of a worker's first share. Shares start small,
+	// so that a small file is spread over the workers too, and grow from there.
+	minShare = 16 << 10
+	// stepsInShares is how many steps of the input all shares together may have. That is well within the
+	// steps that stay resident behind a window, as a page that is touched after it was dropped stays for good.
+	stepsInShares = 4
+	// deliveryCost is how many bytes a delivery counts for in a share, besides its records.
+	deliveryCost = 128
 )
 
 // Parallel hands the remaining records to visit on several goroutines, for jobs that do not depend on
@@ -25,100 +37,152 @@ func (r *Reader) Parallel(workers int, visit func(worker int, rec *records.Recor
 	if workers <= 0 {
 		workers = runtime.GOMAXPROCS(0)
 	}
-	// Parcels start small, so that a small file is shared out too. Together they stay well
-	// within lagSteps, as a page that is touched after its release stays resident.
-	const smallest = 16 << 10
-	largest := min(max(4*stepSize(len(r.walkers))/workers, smallest), stepSize(1))
-	var failure atomic.Pointer[error]
-	var wg sync.WaitGroup
-	for worker := range workers {
-		wg.Go(func() {
-			err := fault.Guard(func() (err error) {
-				p := parcel{worker: worker, visit: visit, order: r.order, failure: &failure}
-				for size := smallest; err == nil && failure.Load() == nil && r.pack(&p, size); size = min(size+size/4, largest) {
-					for i := 0; i < len(p.parts) && err == nil; i++ {
-						err = p.each(&p.parts[i])
-					}
-				}
-				return err
-			})
+	maxShare := stepsInShares * stepSize(len(r.walkers)) / workers
+	maxShare = min(max(maxShare, minShare), maxStep)
+
+	var failure atomic.Pointer[error] // the first error of any worker
+	var running sync.WaitGroup
+	for number := range workers {
+		running.Go(func() {
+			w := worker{number: number, reader: r, byteOrder: r.byteOrder, visit: visit, failure: &failure}
+
+			// The caller's guard against SIGBUS does not cover this goroutine.
+			err := fault.Guard(func() error { return w.run(maxShare) })
 			if err != nil {
 				failure.CompareAndSwap(nil, &err)
 			}
 		})
 	}
-	wg.Wait()
-	var err error
-	if failed := failure.Load(); failed != nil {
-		err = *failed
+	running.Wait()
+
+	failed := failure.Load()
+	if failed == nil {
+		return r.err // the workers have read to the end
 	}
-	r.end(cmp.Or(r.err, err))
-	return cmp.Or(err, r.err)
+	if r.err == nil { // damage that the reader has met stays its Err
+		r.end(*failed)
+	}
+	return *failed
 }
 
-// A parcel is one worker's next records. The worker packs it too, which brings them into its own cache.
-type parcel struct {
-	parts  []delivery // each holds whole records alone
-	copies []byte
-	rec    records.Record
+// A worker is one goroutine of [Reader.Parallel].
+//
+// No goroutine hands out records. The workers take turns at the reader instead:
+// each walks the headers of its next share under the reader's lock, and visits the
+// records after it has let go. So the walk brings them into the cache of the core that decodes them.
+type worker struct {
+	number    int
+	reader    *Reader
+	byteOrder header.ByteOrder // a copy, as the other workers keep writing next to the reader's
+	visit     func(worker int, rec *records.Record) error
+	failure   *atomic.Pointer[error]
 
-	worker  int
-	visit   func(int, *records.Record) error
-	order   header.ByteOrder
-	failure *atomic.Pointer[error]
+	share  []frame.Delivery // each has whole records only
+	copies []byte           // the bytes of those that were not stable
+	rec    records.Record   // the one being visited
 }
 
-// pack fills p with about size bytes of records, and reports whether there were any.
-func (r *Reader) pack(p *parcel, size int) bool {
-	const partCost = 128
-	r.packing.Lock()
-	defer r.packing.Unlock()
-	p.parts, p.copies = p.parts[:0], p.copies[:0]
+// run takes and visits shares, until the records end or any worker fails.
+func (w *worker) run(maxShare int) error {
+	size := minShare
+	for w.failure.Load() == nil {
+		w.takeShare(size)
+		if len(w.share) == 0 {
+			break
+		}
+
+		for i := range w.share {
+			if err := w.visitAll(&w.share[i]); err != nil {
+				return err
+			}
+		}
+		size = min(size+size/4, maxShare)
+	}
+	return nil
+}
+
+// takeShare replaces the worker's share by about size bytes of the reader's next records.
+func (w *worker) takeShare(size int) {
+	r := w.reader
+	r.turn.Lock()
+	defer r.turn.Unlock()
+
+	w.share = w.share[:0]
+	w.copies = w.copies[:0]
 	for size > 0 && r.Next() {
-		part := delivery{span: span{data: r.rec.Bytes, pos: r.rec.Pos}, first: len(r.rec.Bytes), schema: r.rec.Schema}
-		if r.d.merged == nil {
-			start := r.at - part.first
-			r.at = skipKernelRecords(r.d.data, r.at, size, r.order)
-			part.data = r.d.data[start:r.at]
+		d := frame.Delivery{
+			Span:      frame.Span{Data: r.takeConsecutive(size), Pos: r.rec.Pos},
+			FirstSize: len(r.rec.Bytes),
+			Schema:    r.rec.Schema,
 		}
-		if !r.d.stable {
-			p.copies = append(p.copies, part.data...)
-			part.data = slices.Clip(p.copies[len(p.copies)-len(part.data):])
+
+		// The reader reuses its buffers while this worker is still visiting.
+		if !r.output.Stable {
+			start := len(w.copies)
+			w.copies = append(w.copies, d.Data...)
+			d.Data = slices.Clip(w.copies[start:])
 		}
-		p.parts = append(p.parts, part)
-		size -= len(part.data) + partCost
+
+		w.share = append(w.share, d)
+		size -= len(d.Data) + deliveryCost
 	}
-	return len(p.parts) > 0
 }
 
-// skipKernelRecords returns the end of about size bytes of whole kernel records from offset at.
-func skipKernelRecords(data []byte, at, size int, order header.ByteOrder) int {
-	for end := min(at+size, len(data)); at < end; {
+// takeConsecutive returns the current record with about size bytes of the kernel
+// records that follow it directly, and moves the reader past those.
+func (r *Reader) takeConsecutive(size int) []byte {
+	if r.output.Merged != nil {
+		return r.rec.Bytes
+	}
+	start := r.at - len(r.rec.Bytes)
+	r.at = skipKernelRecords(r.output.Data, r.at, size, r.byteOrder)
+	return r.output.Data[start:r.at]
+}
+
+// skipKernelRecords returns the end of about size bytes of whole kernel records from data[at].
+// It prefetches once for each stretch of records.
+func skipKernelRecords(data []byte, at, size int, byteOrder header.ByteOrder) int {
+	end := min(at+size, len(data))
+	for at < end {
 		prefetch.Lines(&data[at])
-		for stop := min(at+prefetch.Every, end); at < stop; {
-			n := kernelRecord(data[at:], order)
-			if n == 0 {
+
+		stretchEnd := min(at+prefetch.Every, end)
+		for at < stretchEnd {
+			recordSize := frame.KernelSize(data[at:], byteOrder)
+			if recordSize == 0 {
 				return at
 			}
-			at += n
+			at += recordSize
 		}
 	}
 	return at
 }
 
-// each visits the records of one part, until a worker has failed.
-func (p *parcel) each(part *delivery) error {
-	p.rec.Schema, p.rec.Pos = part.schema, part.pos
-	offset, base := cursor(&p.rec.Pos), *cursor(&part.pos)
-	for at, end := 0, part.first; p.failure.Load() == nil; at, end = end, end+int(p.order.Uint16(part.data[end+6:end+8])) {
-		if end-at < records.HeaderSize {
-			return part.vanished(at)
+// visitAll visits the records of one delivery, until any worker has failed.
+func (w *worker) visitAll(d *frame.Delivery) error {
+	w.rec.Schema = d.Schema
+	w.rec.Pos = d.Pos
+	offset := frame.RecordOffset(&w.rec.Pos)
+	baseOffset := *offset
+
+	start := 0
+	end := d.FirstSize
+	for w.failure.Load() == nil {
+		if end-start < records.HeaderSize {
+			return d.Vanished(start)
 		}
-		*offset = base + int64(at)
-		p.rec.Bytes = part.data[at:end:end]
-		if err := p.visit(p.worker, &p.rec); err != nil || end == len(part.data) {
+
+		*offset = baseOffset + int64(start)
+		w.rec.Bytes = d.Data[start:end:end]
+		if err := w.visit(w.number, &w.rec); err != nil {
 			return err
 		}
+
+		if end == len(d.Data) {
+			break
+		}
+		start = end
+		end += frame.SizeOf(d.Data[start:start+records.HeaderSize], w.byteOrder)
 	}
 	return nil
 }

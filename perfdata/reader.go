@@ -1,220 +1,194 @@
 package perfdata
 
 import (
-	"encoding/binary"
-	"errors"
 	"io"
 	"io/fs"
 	"sync"
 
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/prefetch"
+	"github.com/goperfdata/go-perfdata/perfdata/internal/frame"
+	"github.com/goperfdata/go-perfdata/perfdata/internal/order"
 	"github.com/goperfdata/go-perfdata/records"
 )
 
-// An Order says which records a [Reader] delivers, and when. The zero Order is [FileOrder].
-type Order uint8
-
-const (
-	// FileOrder delivers records as they were written, with compressed and
-	// split ones unpacked. In a directory, one file follows the other.
-	FileOrder Order = iota
-	// TimeOrder delivers the same records sorted by time, as perf does. Equal
-	// times keep file order. Records without a time come as soon as they are
-	// met, and so does one that is more than a round late. As in perf, a single file whose
-	// first event lacks [header.FlagSampleIDAll] stays in file order.
-	TimeOrder
-	// Stored delivers what is on disk: compressed records instead of their
-	// content, and likewise the pieces of split ones.
-	Stored
-)
-
-// A producer is the part of a reader that decides the order.
-type producer interface {
-	// next fills d, or returns io.EOF. unused is how much of the last delivery was not delivered.
-	next(d *delivery, unused int) error
-}
-
 // A Reader goes through the records of a recording once. It is not safe for concurrent use.
 type Reader struct {
-	rec    records.Record
-	d      delivery
-	at     int    // of the next record, in d.data or d.merged
-	base   int64  // the value of *cursor at the start of d.data
-	cursor *int64 // the offset in rec.Pos that moves
-	order  header.ByteOrder
-	// lastHeader is the last value of at that Next's own path may take; -1 for big-endian.
-	lastHeader int
+	rec records.Record // the current record
 
-	sequence Order
-	producer producer
-	walkers  []*walker
-	meta     *metaState
-	file     *File
-	owned    bool // Close also closes file
-	done     bool
-	err      error
-	packing  sync.Mutex // the workers of Parallel take turns
+	// The producer gives many records at a time, as an output, and the reader steps
+	// through those by itself. An output has either consecutive or merged records.
+	output order.Output
+
+	// These are for consecutive records, in output.Data.
+	littleData []byte // output.Data if it is little-endian, and else nil
+	at         int    // where the next record starts
+	offset     *int64 // the field of rec.Pos that moves from record to record
+	baseOffset int64  // its value for the first record
+
+	nextMerged int // the index in output.Merged of the next record
+
+	order     Order
+	byteOrder header.ByteOrder
+	producer  order.Producer
+	walkers   []*frame.Walker // one for each file, which the producer reads
+	meta      *metaState
+	file      *File
+	ownsFile  bool // Close also closes file
+
+	ended bool
+	err   error
+
+	turn sync.Mutex // held by the worker of Parallel whose turn it is to use the reader
 }
 
 // Records returns a new reader at the first record.
 func (f *File) Records(order Order) *Reader {
-	walkers := make([]*walker, len(f.sources))
-	for i := range walkers {
-		walkers[i] = f.newWalker(i, stepSize(len(walkers)))
+	step := stepSize(len(f.sources))
+	regions := make([]frame.Region, len(f.sources))
+	for i := range regions {
+		regions[i] = f.region(i, step)
 	}
-	return newReader(f, walkers, order)
+	return newReader(f, regions, order)
 }
 
-// stepSize shares the memory for buffers and resident pages among the files that are read together.
-func stepSize(files int) int { return max(2<<20/files, 64<<10) }
-
-func newReader(f *File, walkers []*walker, order Order) *Reader {
-	r := &Reader{sequence: order, lastHeader: -1, order: f.header.ByteOrder, walkers: walkers, meta: f.meta.fork(), file: f}
-	total := &expansion{trusted: f.opts.Trusted}
-	inflate := func(outer *framer) (*inflater, *prefetcher) {
-		z := &inflater{
-			outer: outer, schema: f.meta.schema, total: total, size: stepSize(len(walkers)) / 2, live: f.sources == nil,
-			pos: header.Position{File: outer.name, Compressed: true},
-		}
-		if z.live || len(walkers) > 8 {
-			return z, nil
-		}
-		return z, newPrefetcher(z, f)
-	}
-	for _, w := range walkers {
-		if w.meta, w.stored = r.meta, order == Stored; !w.stored {
-			w.inflate = inflate
-		}
-	}
-	// Without sample_id_all only samples have a time. perf then leaves a file
-	// unsorted, as sorting would move every map and name ahead of the samples.
-	events := f.meta.Events
-	if order == TimeOrder && (f.meta.pipe || len(walkers) > 1 || len(events) > 0 && events[0].Attr.Flags&header.FlagSampleIDAll != 0) {
-		r.producer = newSorter(f, walkers)
-	} else {
-		r.producer = &sequence{walkers: walkers}
-	}
+// newReader returns a reader of regions, of which the first is that of the main file.
+func newReader(f *File, regions []frame.Region, order Order) *Reader {
+	r := &Reader{order: order, byteOrder: f.header.ByteOrder, meta: f.meta.fork(), file: f}
+	r.walkers = r.newWalkers(regions)
+	r.producer = r.newProducer()
 	return r
-}
-
-// A sequence delivers one file after the other. Damage in one does not cost the next.
-type sequence struct {
-	walkers []*walker
-	errs    []error
-}
-
-func (s *sequence) next(d *delivery, unused int) error {
-	for ; len(s.walkers) > 0; s.walkers, unused = s.walkers[1:], 0 {
-		err := s.walkers[0].next(d, unused)
-		if err == nil {
-			return nil
-		}
-		s.errs = append(s.errs, s.walkers[0].finish(err))
-	}
-	return endOfInput(s.errs)
-}
-
-// finish lets go of what a walker holds after it returned err, and returns that unless it is io.EOF.
-func (w *walker) finish(err error) error {
-	w.stop()
-	w.inflater, w.prefetch, w.batch = nil, nil, nil
-	if err == io.EOF { //nolint:errorlint // a wrapped EOF is damage, not the end
-		return nil
-	}
-	return err
-}
-
-func endOfInput(errs []error) error {
-	if err := join(errs); err != nil {
-		return err
-	}
-	return io.EOF
-}
-
-// join is errors.Join, but leaves a single error as it is.
-func join(errs []error) error {
-	err := errors.Join(errs...)
-	if all, ok := err.(interface{ Unwrap() []error }); ok && len(all.Unwrap()) == 1 {
-		return all.Unwrap()[0]
-	}
-	return err
 }
 
 // Next advances to the next record. When it returns false, check [Reader.Err].
 func (r *Reader) Next() bool {
-	// This is kernelRecord for little-endian, without a call.
-	data, at := r.d.data, r.at
-	if at < 0 || at > r.lastHeader {
-		if uint(at) >= uint(len(r.d.merged)) {
-			return r.advance()
+	// Nearly every record is one of the two cases here. They are written out,
+	// because a further call for each record shows in the benchmark.
+
+	// The first is a little-endian kernel record that follows the current one.
+	data := r.littleData
+	start := r.at
+	if headerEnd := start + records.HeaderSize; headerEnd <= len(data) {
+		h := frame.LittleHeader(data[start:headerEnd])
+		end := start + h.Size()
+		if !h.IsKernel() || end > len(data) {
+			return r.nextOutput()
 		}
-		m := &r.d.merged[at]
-		r.at++
-		run, pos := m.run, &r.rec.Pos
-		r.rec.Bytes = run.data[m.start:m.end:m.end]
-		if !r.d.alike {
-			r.rec.Schema, *pos = run.schema, run.pos
-			*cursor(pos) += int64(m.start)
-		} else {
-			pos.Offset = run.pos.Offset + int64(m.start)
+
+		r.rec.Bytes = data[start:end:end]
+		*r.offset = r.baseOffset + int64(start)
+		r.at = end
+		if h.Size() > prefetch.LineSize { // the CPU does well enough by itself when it sees every cache line
+			prefetch.Lines(&data[start])
 		}
 		return true
 	}
-	h := binary.LittleEndian.Uint64(data[at : at+records.HeaderSize])
-	end := at + int(h>>48)
-	if uint32(h)-1 >= uint32(records.TypeAttr-1) || h>>48 < records.HeaderSize || end > len(data) {
-		return r.advance()
+
+	// The second is a record that time order has merged.
+	if i := r.nextMerged; i < len(r.output.Merged) {
+		merged := &r.output.Merged[i]
+		r.nextMerged++
+
+		r.rec.Bytes = merged.Bytes()
+		if r.output.SameOrigin {
+			r.rec.Pos.Offset = merged.Offset()
+		} else {
+			r.rec.Schema = merged.Schema()
+			merged.Locate(&r.rec.Pos)
+		}
+		return true
 	}
-	*r.cursor, r.at = r.base+int64(at), end
-	r.rec.Bytes = data[at:end:end]
-	if end-at > 64 { // the CPU does well enough by itself when it sees every cache line
-		prefetch.Lines(&data[at])
+
+	if r.byteOrder == header.BigEndian && r.nextBigEndian() {
+		return true
+	}
+	return r.nextOutput()
+}
+
+// nextBigEndian advances to a kernel record that follows the current one, if there is one.
+func (r *Reader) nextBigEndian() bool {
+	rest := r.output.Data[r.at:]
+	size := frame.KernelSize(rest, header.BigEndian)
+	if size == 0 {
+		return false
+	}
+
+	r.rec.Bytes = rest[:size:size]
+	*r.offset = r.baseOffset + int64(r.at)
+	r.at += size
+	return true
+}
+
+// nextOutput advances to the first record of the producer's next output, or ends the reading.
+func (r *Reader) nextOutput() bool {
+	if r.ended {
+		return false
+	}
+	if r.file.background.Closed() {
+		r.end(fs.ErrClosed)
+		return false
+	}
+
+	unused := len(r.output.Data) - r.at
+	err := r.producer.Next(&r.output, unused)
+	if err == io.EOF { //nolint:errorlint // a wrapped EOF is damage, not the end
+		// The records are sound, but the recording is only if the rest of it is too.
+		r.end(order.JoinErrors(r.file.faults))
+		return false
+	}
+	if err != nil {
+		r.end(err)
+		return false
+	}
+
+	if r.output.Merged != nil {
+		r.startMerged()
+	} else {
+		r.startConsecutive()
 	}
 	return true
 }
 
-func (r *Reader) advance() bool {
-	if r.done {
-		return false
+// startConsecutive makes the first record of an output's delivery the current one.
+func (r *Reader) startConsecutive() {
+	d := &r.output.Delivery
+	r.rec.Bytes = d.Data[:d.FirstSize:d.FirstSize]
+	r.rec.Schema = d.Schema
+	r.rec.Pos = d.Pos
+
+	r.at = d.FirstSize
+	r.offset = frame.RecordOffset(&r.rec.Pos)
+	r.baseOffset = *r.offset
+	if r.byteOrder == header.LittleEndian {
+		r.littleData = d.Data
 	}
-	if r.order == header.BigEndian && r.d.merged == nil {
-		if n := kernelRecord(r.d.data[r.at:], r.order); n > 0 {
-			r.rec.Bytes, *r.cursor = r.d.data[r.at:r.at+n:r.at+n], r.base+int64(r.at)
-			r.at += n
-			return true
-		}
-	}
-	err := fs.ErrClosed
-	if !r.file.closed.Load() {
-		err = r.producer.next(&r.d, len(r.d.data)-r.at)
-	}
-	switch err {
-	case io.EOF: //nolint:errorlint // a wrapped EOF is damage, not the end
-		err = join(r.file.faults)
-	case nil:
-		d := &r.d
-		if d.merged != nil {
-			r.at, r.lastHeader, r.rec.Schema, r.rec.Pos = 0, -1, d.merged[0].run.schema, d.merged[0].run.pos
-			return r.Next()
-		}
-		r.rec.Bytes, r.rec.Schema, r.rec.Pos = d.data[:d.first:d.first], d.schema, d.pos
-		r.cursor = cursor(&r.rec.Pos)
-		r.base, r.at = *r.cursor, d.first
-		if r.order == header.LittleEndian {
-			r.lastHeader = len(d.data) - records.HeaderSize
-		}
-		return true
-	}
-	r.end(err)
-	return false
 }
 
+// startMerged makes the first of an output's merged records the current one.
+func (r *Reader) startMerged() {
+	first := &r.output.Merged[0]
+	r.rec.Bytes = first.Bytes()
+	r.rec.Schema = first.Schema()
+	first.Locate(&r.rec.Pos)
+
+	r.nextMerged = 1
+	r.littleData = nil
+	r.at = 0
+}
+
+// end stops the reading with err, which is nil for a clean or an early end. It may be called again.
 func (r *Reader) end(err error) {
-	for _, w := range r.walkers {
-		w.stop()
+	for _, walker := range r.walkers {
+		walker.Close()
 	}
-	r.d, r.at, r.lastHeader, r.rec.Bytes, r.done, r.err = delivery{}, 0, -1, nil, true, err
+	r.ended = true
+	r.err = err
+
+	// Leave Next nothing to step through.
+	r.rec.Bytes = nil
+	r.output = order.Output{}
+	r.littleData = nil
+	r.at = 0
 }
 
 // Record returns the current record. It is borrowed: the next call of Next or
@@ -228,8 +202,10 @@ func (r *Reader) Err() error { return r.err }
 // Meta is [File.Meta] with all that the records read so far have added, such as an event that perf
 // inject declares in mid-stream. Events keep their index. Each call makes a copy.
 func (r *Reader) Meta() Meta {
-	r.packing.Lock()
-	defer r.packing.Unlock()
+	// The workers of Parallel may call it.
+	r.turn.Lock()
+	defer r.turn.Unlock()
+
 	if r.meta.stale {
 		r.meta.compile()
 	}
@@ -237,7 +213,7 @@ func (r *Reader) Meta() Meta {
 }
 
 // Order returns the order that the reader was made with.
-func (r *Reader) Order() Order { return r.sequence }
+func (r *Reader) Order() Order { return r.order }
 
 // Layout returns the arrangement of the recording, as [File.Layout] does.
 func (r *Reader) Layout() (*Layout, error) { return r.file.Layout() }
@@ -247,7 +223,7 @@ func (r *Reader) Layout() (*Layout, error) { return r.file.Layout() }
 // as that work ends by itself and [File.Close] waits for it too.
 func (r *Reader) Close() error {
 	r.end(r.err)
-	if r.owned {
+	if r.ownsFile {
 		return r.file.Close()
 	}
 	return nil

@@ -6,159 +6,271 @@ import (
 	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/wire"
+	"github.com/goperfdata/go-perfdata/perfdata/internal/frame"
+	"github.com/goperfdata/go-perfdata/perfdata/internal/input"
 )
 
-const eventTypeSize = 72
+const (
+	// The places of two fields in the file header, for errors.
+	attrSizeOffset    = 16
+	dataSectionOffset = 40
 
-// readSections reads everything of a file-mode recording but its records.
-// It fails only if no record could be understood; other damage goes to f.faults.
-func (f *File) readSections() error {
-	src, h := f.main(), &f.header
-	if h.Data.Offset < h.Size || h.Data.Offset > 1<<62 || h.Data.Size > 1<<62 {
-		cause, detail := ErrCorrupt, fmt.Sprintf("%d bytes at offset %#x", h.Data.Size, h.Data.Offset)
-		if h.Data == (header.Section{}) {
-			cause, detail = ErrTruncated, "perf failed before it recorded anything"
-		}
-		return damage(src.pos(40), "header.data", cause, detail)
-	}
-	f.dataEnd = int64(h.Data.Offset + h.Data.Size)
-	if err := f.readFeatures(); err != nil {
+	minAttrSize       = 64 // that of the first perf_event_attr
+	idSize            = 8
+	eventTypeNameSize = 64
+	eventTypeSize     = idSize + eventTypeNameSize
+)
+
+// A sectionReader reads everything of a file-mode recording but its records, into a File that is being opened.
+type sectionReader struct {
+	file *File
+
+	bytesRead uint64 // of all sections so far
+	attrErr   error  // why the attr section could not be read
+}
+
+// readAll fails only if no record could be understood. Other damage goes to the file's faults.
+func (s *sectionReader) readAll() error {
+	f := s.file
+	if err := s.checkDataSection(); err != nil {
 		return err
 	}
-	if err := f.readAttrs(); err != nil {
-		// EVENT_DESC repeats the attrs, and perf inject also leaves a copy among the records.
-		var desc features.EventDesc
-		if f.meta.Events = nil; f.meta.Features.Get(&desc) == nil {
-			for _, d := range desc.Events {
-				f.meta.Events = append(f.meta.Events, header.Event{Attr: d.Attr, IDs: d.IDs})
-			}
-		}
-		f.attrFault = err
-		f.faults = append(f.faults, err)
+	f.dataEnd = int64(f.header.Data.Offset + f.header.Data.Size)
+
+	if err := s.readFeatures(); err != nil {
+		return err
 	}
-	f.readEventTypes()
+
+	s.attrErr = s.readAttrs()
+	if s.attrErr != nil {
+		f.addFault(s.attrErr)
+		f.meta.Events = eventsOfEventDesc(f.meta.Features)
+	}
+
+	s.readEventTypes()
 	return nil
 }
 
-// outside is the error for a section that the file does not hold.
-func (f *File) outside(field string, sec header.Section) error {
-	src := f.main()
-	if sec.Offset > 1<<48 || sec.Size > 1<<48 {
-		return damage(src.pos(0), field, ErrCorrupt, fmt.Sprintf("a section of %#x bytes at offset %#x", sec.Size, sec.Offset))
+// checkDataSection refuses a place for the records that no file can have.
+func (s *sectionReader) checkDataSection() error {
+	const maxValue = 1 << 62 // so that offset and size can be added
+
+	h := &s.file.header
+	if h.Data.Offset >= h.Size && h.Data.Offset <= maxValue && h.Data.Size <= maxValue {
+		return nil
 	}
-	return damage(src.pos(min(int64(sec.Offset), src.size)), field, ErrTruncated,
-		fmt.Sprintf("%d bytes at offset %#x, in a file of %d", sec.Size, sec.Offset, src.size))
+
+	pos := s.file.main().Pos(dataSectionOffset)
+	if h.Data == (header.Section{}) {
+		return input.Damage(pos, "header.data", ErrTruncated, "perf failed before it recorded anything")
+	}
+	detail := fmt.Sprintf("%d bytes at offset %#x", h.Data.Size, h.Data.Offset)
+	return input.Damage(pos, "header.data", ErrCorrupt, detail)
 }
 
-// section reads a section. Together they may not be larger than the file, which overlapping ones could be many times over.
-func (f *File) section(field string, sec header.Section) ([]byte, error) {
-	src := f.main()
-	if !src.holds(sec) {
-		return nil, f.outside(field, sec)
+// eventsOfEventDesc returns the events that the EVENT_DESC feature repeats. If it has none,
+// there is a last chance among the records, where perf inject leaves a copy.
+func eventsOfEventDesc(set features.Set) []header.Event {
+	var desc features.EventDesc
+	if set.Get(&desc) != nil {
+		return nil
 	}
-	if f.sectionBytes+sec.Size > 2*uint64(src.size) {
-		return nil, damage(src.pos(int64(sec.Offset)), field, ErrCorrupt, "the sections overlap")
+
+	var events []header.Event
+	for _, described := range desc.Events {
+		events = append(events, header.Event{Attr: described.Attr, IDs: described.IDs})
 	}
-	f.sectionBytes += sec.Size
-	return src.read(sec)
+	return events
 }
 
-func (f *File) readAttrs() error {
-	h, src := &f.header, f.main()
-	if h.Attrs.Size != 0 && (h.AttrSize < 64+header.SectionSize || h.Attrs.Size%h.AttrSize != 0) {
-		return damage(src.pos(16), "header.attr_size", ErrCorrupt, fmt.Sprintf("entries of %d bytes in a section of %d", h.AttrSize, h.Attrs.Size))
+// read returns the bytes of a section. field names it in errors.
+func (s *sectionReader) read(field string, sec header.Section) ([]byte, error) {
+	src := s.file.main()
+	if !src.Holds(sec) {
+		return nil, s.outsideFile(field, sec)
 	}
-	b, err := f.section("attrs", h.Attrs)
+
+	// Sections that overlap could add up to many times the file, and all are kept in memory.
+	if s.bytesRead+sec.Size > 2*uint64(src.Size()) {
+		return nil, input.Damage(src.Pos(int64(sec.Offset)), field, ErrCorrupt, "the sections overlap")
+	}
+	s.bytesRead += sec.Size
+	return src.Read(sec)
+}
+
+// outsideFile returns the error for a section that the file does not hold.
+func (s *sectionReader) outsideFile(field string, sec header.Section) error {
+	const maxPlausible = 1 << 48 // a larger value is not that of a file that was cut
+
+	src := s.file.main()
+	if sec.Offset > maxPlausible || sec.Size > maxPlausible {
+		detail := fmt.Sprintf("a section of %#x bytes at offset %#x", sec.Size, sec.Offset)
+		return input.Damage(src.Pos(0), field, ErrCorrupt, detail)
+	}
+
+	pos := src.Pos(min(int64(sec.Offset), src.Size()))
+	detail := fmt.Sprintf("%d bytes at offset %#x, in a file of %d", sec.Size, sec.Offset, src.Size())
+	return input.Damage(pos, field, ErrTruncated, detail)
+}
+
+// readAttrs reads the events from the attr section, which has an entry of one size for each.
+func (s *sectionReader) readAttrs() error {
+	h := &s.file.header
+	entriesFit := h.AttrSize >= minAttrSize+header.SectionSize && h.Attrs.Size%h.AttrSize == 0
+	if h.Attrs.Size != 0 && !entriesFit {
+		detail := fmt.Sprintf("entries of %d bytes in a section of %d", h.AttrSize, h.Attrs.Size)
+		return input.Damage(s.file.main().Pos(attrSizeOffset), "header.attr_size", ErrCorrupt, detail)
+	}
+
+	entries, err := s.read("attrs", h.Attrs)
 	if err != nil {
 		return err
 	}
-	for at := h.Attrs.Offset; len(b) > 0; at, b = at+h.AttrSize, b[h.AttrSize:] {
-		var e header.Event
-		var ids header.Section
-		field := fmt.Sprintf("attrs[%d]", len(f.meta.Events))
-		// The ids are at the end of the entry, even where the attr is shorter than its slot.
-		slot := b[:h.AttrSize-header.SectionSize]
-		if err := e.Attr.Decode(slot, h.ByteOrder); err != nil {
-			return &FormatError{Pos: src.pos(int64(at)), Field: field, Err: err}
-		}
-		if err := ids.Decode(b[len(slot):], h.ByteOrder); err != nil || ids.Size%8 != 0 {
-			return damage(src.pos(int64(at)), field+".ids", ErrCorrupt, fmt.Sprintf("a size of %d bytes", ids.Size))
-		}
-		raw, err := f.section(field+".ids", ids)
-		if err != nil {
+	for at := uint64(0); at < h.Attrs.Size; at += h.AttrSize {
+		pos := s.file.main().Pos(int64(h.Attrs.Offset + at))
+		if err := s.readEvent(entries[at:at+h.AttrSize], pos); err != nil {
 			return err
 		}
-		c := wire.Decoder(raw, 0, h.ByteOrder == header.BigEndian, nil)
-		c.U64s("ids", &e.IDs, ids.Size/8)
-		f.parts = append(f.parts, Part{Kind: PartIDs, Index: len(f.meta.Events), Section: ids})
-		f.meta.Events = append(f.meta.Events, e)
 	}
 	return nil
 }
 
-func (f *File) readEventTypes() {
-	b, err := f.section("event_types", f.header.EventTypes)
-	if err != nil {
-		f.faults = append(f.faults, err)
+// splitAttrEntry returns the two parts of an entry of the attr section. The place
+// of the ids is at the end, even where the attr is shorter than the room for it.
+func splitAttrEntry(entry []byte) (attr, idsPlace []byte) {
+	room := len(entry) - header.SectionSize
+	return entry[:room], entry[room:]
+}
+
+// readEvent adds the event of one entry of the attr section, with its ids.
+func (s *sectionReader) readEvent(entry []byte, pos header.Position) error {
+	f := s.file
+	byteOrder := f.header.ByteOrder
+	index := len(f.meta.Events)
+	field := fmt.Sprintf("attrs[%d]", index)
+	attr, idsPlace := splitAttrEntry(entry)
+
+	var event header.Event
+	if err := event.Attr.Decode(attr, byteOrder); err != nil {
+		return &FormatError{Pos: pos, Field: field, Err: err}
 	}
-	for c := wire.Decoder(b, 0, f.header.ByteOrder == header.BigEndian, nil); len(c.Left()) >= eventTypeSize; {
+
+	var ids header.Section
+	if err := ids.Decode(idsPlace, byteOrder); err != nil || ids.Size%idSize != 0 {
+		return input.Damage(pos, field+".ids", ErrCorrupt, fmt.Sprintf("a size of %d bytes", ids.Size))
+	}
+	b, err := s.read(field+".ids", ids)
+	if err != nil {
+		return err
+	}
+	c := wire.Decoder(b, 0, byteOrder == header.BigEndian, nil)
+	c.U64s("ids", &event.IDs, ids.Size/idSize)
+
+	f.parts = append(f.parts, Part{Kind: PartIDs, Index: index, Section: ids})
+	f.meta.Events = append(f.meta.Events, event)
+	return nil
+}
+
+// readEventTypes reads the section in which perf 3.x names its events.
+func (s *sectionReader) readEventTypes() {
+	f := s.file
+	b, err := s.read("event_types", f.header.EventTypes)
+	if err != nil {
+		f.addFault(err)
+	}
+
+	c := wire.Decoder(b, 0, f.header.ByteOrder == header.BigEndian, nil)
+	for len(c.Left()) >= eventTypeSize {
 		var t eventType
 		c.U64("event_id", &t.config)
-		wire.Chars(&c, "name", &t.name, eventTypeSize-8)
+		wire.Chars(&c, "name", &t.name, eventTypeNameSize)
 		f.meta.eventTypes = append(f.meta.eventTypes, t)
 	}
 }
 
-// featureTable returns the place of the table, which has an entry for every set bit.
-func (f *File) featureTable() header.Section {
-	table := header.Section{Offset: f.header.Data.Offset + f.header.Data.Size}
-	for range f.header.Features.All() {
+// featureTable returns the place of the table that says where the features are.
+// It follows the records, and has an entry for every bit that is set in the header.
+func featureTable(h *header.File) header.Section {
+	table := header.Section{Offset: h.Data.Offset + h.Data.Size}
+	for range h.Features.All() {
 		table.Size += header.SectionSize
 	}
 	return table
 }
 
-func (f *File) readFeatures() error {
-	h, src, table := &f.header, f.main(), f.featureTable()
-	var entries []byte
-	if table.Offset < uint64(src.size) {
-		var err error
-		if entries, err = src.read(header.Section{Offset: table.Offset, Size: min(table.Size, uint64(src.size)-table.Offset)}); err != nil {
-			return err
-		}
+// readFeatures reads every feature that the file still holds.
+func (s *sectionReader) readFeatures() error {
+	f := s.file
+	src := f.main()
+	table := featureTable(&f.header)
+	entries, err := s.readWhatIsThere(table)
+	if err != nil {
+		return err
 	}
-	if h.Data.Size == 0 && f.unfinished(table, entries) {
-		f.dataEnd = untilEOF
-		f.faults = append(f.faults, damage(src.pos(src.size), "header.data.size", ErrTruncated, "it is 0, so perf was killed or is still recording"))
+
+	if s.isUnfinished(table, entries) {
+		const detail = "it is 0, so perf was killed or is still recording"
+		f.addFault(input.Damage(src.Pos(src.Size()), "header.data.size", ErrTruncated, detail))
+		f.dataEnd = frame.UntilEOF
 		return nil
 	}
-	for bit := range h.Features.All() {
-		id := features.ID(bit)
+
+	for bit := range f.header.Features.All() {
 		var sec header.Section
-		if sec.Decode(entries, h.ByteOrder) != nil {
-			f.faults = append(f.faults, f.outside("feature table", table))
+		if sec.Decode(entries, f.header.ByteOrder) != nil {
+			f.addFault(s.outsideFile("feature table", table))
 			break
 		}
 		entries = entries[header.SectionSize:]
-		data, err := f.section("feature "+id.String(), sec)
-		if err != nil {
-			f.faults = append(f.faults, err)
-			continue
-		}
-		f.meta.inHeader.Set(bit)
-		f.meta.Features.PutSection(features.Section{ID: id, Data: data, ByteOrder: h.ByteOrder, Pos: src.pos(int64(sec.Offset))})
-		f.parts = append(f.parts, Part{Kind: PartFeature, Index: int(bit), Section: sec})
+		s.readFeature(features.ID(bit), sec)
 	}
 	return nil
 }
 
-// unfinished tells a killed recording from one that has no records. In the
-// first, records lie where the table should, and a record header is far too
-// large to be the offset of a feature in a file without data.
-func (f *File) unfinished(table header.Section, entries []byte) bool {
-	if table.Size == 0 {
-		return table.Offset < uint64(f.main().size) && f.header.Attrs.Offset < table.Offset
+// readWhatIsThere returns as much of a section as the file holds.
+func (s *sectionReader) readWhatIsThere(sec header.Section) ([]byte, error) {
+	src := s.file.main()
+	fileSize := uint64(src.Size())
+	if sec.Offset >= fileSize {
+		return nil, nil
 	}
+	sec.Size = min(sec.Size, fileSize-sec.Offset)
+	return src.Read(sec)
+}
+
+func (s *sectionReader) readFeature(id features.ID, sec header.Section) {
+	f := s.file
+	data, err := s.read("feature "+id.String(), sec)
+	if err != nil {
+		f.addFault(err)
+		return
+	}
+
+	pos := f.main().Pos(int64(sec.Offset))
+	f.meta.Features.PutSection(features.Section{ID: id, Data: data, ByteOrder: f.header.ByteOrder, Pos: pos})
+	f.meta.inHeader.Set(uint8(id))
+	f.parts = append(f.parts, Part{Kind: PartFeature, Index: int(id), Section: sec})
+}
+
+// isUnfinished tells a killed recording from one that has no records. Both have a
+// data size of 0, but in the first, records lie where the feature table should.
+func (s *sectionReader) isUnfinished(table header.Section, entries []byte) bool {
+	h := &s.file.header
+	if h.Data.Size != 0 {
+		return false
+	}
+
+	// Without features, only records can follow, unless the attrs do.
+	if table.Size == 0 {
+		moreFollows := table.Offset < uint64(s.file.main().Size())
+		return moreFollows && h.Attrs.Offset < table.Offset
+	}
+
+	// A record header is far too large to be the offset of a feature in a file without data.
+	const minHeaderAsOffset = 1 << 32
 	var first header.Section
-	return first.Decode(entries, f.header.ByteOrder) != nil || first.Offset >= 1<<32
+	if first.Decode(entries, h.ByteOrder) != nil {
+		return true
+	}
+	return first.Offset >= minHeaderAsOffset
 }

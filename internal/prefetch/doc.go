@@ -6,3 +6,6 @@ package prefetch
 
 // Every is how many bytes a walk may advance between calls of [Lines] and still find the usual record fetched.
 const Every = 160
+
+// LineSize is the size of a cache line.
+const LineSize = 64

@@ -5,6 +5,8 @@
 // func Lines(p *byte)
 TEXT ·Lines(SB), NOSPLIT|NOFRAME, $0-8
 	MOVQ       p+0(FP), AX
+
+	// Five cache lines of 64 bytes, from one page ahead.
 	PREFETCHT0 4096(AX)
 	PREFETCHT0 4160(AX)
 	PREFETCHT0 4224(AX)

@@ -72,6 +72,9 @@ func (j *Judge) Decoded(rec *records.Record, body records.Body, err error) {
 	case err != nil && rec.Type() == records.TypeSample:
 		j.refuse(everyVersion, "a sample does not parse")
 	}
+	if damage, ok := errors.AsType[*header.FormatError](err); ok {
+		j.Damaged(damage)
+	}
 
 	switch body := body.(type) {
 	case *records.IDIndex:

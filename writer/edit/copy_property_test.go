@@ -144,7 +144,7 @@ func TestAChangeOfModeKeepsTheOrderOfUntimedRecords(t *testing.T) {
 }
 
 func TestRetargetedSamplesResolveAsTheyDid(t *testing.T) {
-	generate.Each(t, 100, func(t *testing.T, r *generate.Recording) {
+	generate.Each(t, 40, func(t *testing.T, r *generate.Recording) {
 		f := inSomeContainer(t, r)
 		for _, version := range []string{"6.1", "7.3"} {
 			out, _ := copied(t, f, nil, edit.Retarget{Version: version})

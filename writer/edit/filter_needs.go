@@ -159,17 +159,20 @@ func isModuleFile(name string) bool { return strings.Contains(name, ".ko") }
 // An indexSet holds indexes of records, in a bit each. The zero indexSet is empty.
 type indexSet []uint64
 
-const indexesPerWord = 64
-
 func (s *indexSet) add(index int64) {
-	word := index / indexesPerWord
-	for int64(len(*s)) <= word {
+	word, bit := placeOfIndex(index)
+	for uint64(len(*s)) <= word {
 		*s = append(*s, 0)
 	}
-	(*s)[word] |= 1 << (index % indexesPerWord)
+	(*s)[word] |= bit
 }
 
 func (s indexSet) has(index int64) bool {
-	word := index / indexesPerWord
-	return word < int64(len(s)) && s[word]&(1<<(index%indexesPerWord)) != 0
+	word, bit := placeOfIndex(index)
+	return word < uint64(len(s)) && s[word]&bit != 0
+}
+
+func placeOfIndex(index int64) (word, bit uint64) {
+	const perWord = 64
+	return uint64(index) / perWord, 1 << (uint64(index) % perWord)
 }

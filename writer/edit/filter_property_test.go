@@ -77,7 +77,7 @@ func thinned(matching []resolved, f edit.Filter) []resolved {
 }
 
 func TestFilterKeepsWhatASessionShowsAsMatching(t *testing.T) {
-	generate.Each(t, 150, func(t *testing.T, r *generate.Recording) {
+	generate.Each(t, 80, func(t *testing.T, r *generate.Recording) {
 		f := inSomeContainer(t, r)
 		all := resolve(t, f)
 

@@ -21,7 +21,11 @@ type surveyor struct {
 
 	chains    chainIndex
 	lastMatch int64 // the index of the last SAMPLE record that met the conditions
-	matches   int64 // how many did
+	toSkip    int   // how many more that meet them are dropped before one is kept
+
+	// Of the last sample that keepRealProcess looked into.
+	lastPID  int32
+	lastMaps replay.Maps
 
 	firstTime, lastTime uint64 // of all samples
 }
@@ -42,23 +46,26 @@ func survey(j *job, f *Filter) (*needs, error) {
 		replayer:  newReplayer(reader),
 		needs:     newNeeds(newSelection(f, j.file)),
 		chains:    chainIndex{},
-		lastMatch: -1,
+		lastMatch: beforeAll,
 	}
 
 	rec := reader.Record()
-	for index := int64(0); reader.Next(); index++ {
+	var index int64
+	for reader.Next() {
 		if err := s.record(rec, index); err != nil {
 			return nil, err
 		}
+		index++
 	}
 	if err := j.damage(reader.Err()); err != nil {
 		return nil, err
 	}
 	s.replayer.End()
-	s.takeSamples()
+	s.takeSamples(index)
 
-	if s.matches == 0 {
-		j.note(fmt.Sprintf("no sample matches; those of the recording have times from %d to %d ns", s.firstTime, s.lastTime))
+	if s.lastMatch == beforeAll {
+		const format = "no sample matches; those of the recording have times from %d to %d ns"
+		j.note(fmt.Sprintf(format, s.firstTime, s.lastTime))
 	}
 	s.needs.complete(s.replayer.Events())
 	return s.needs, nil
@@ -74,28 +81,15 @@ func (s *surveyor) record(rec *records.Record, index int64) error {
 		return err
 	}
 
-	if sample, isSample := body.(*records.Sample); isSample {
-		s.noteStray(sample, index)
-	} else {
+	if _, isSample := body.(*records.Sample); !isSample {
 		s.otherRecord(rec, body, index)
 	}
-	s.takeSamples()
+	s.takeSamples(index)
 	return nil
 }
 
-// noteStray sees to a sample whose thread is known as part of another process, because records
-// were lost or are out of order. It has that process's maps, which are kept in case it is chosen.
-func (s *surveyor) noteStray(sample *records.Sample, index int64) {
-	if s.replayer.SystemOf(sample.Misc, sample.ID) != replay.Host {
-		return
-	}
-	if pid := s.replayer.Mention(sample.PID, sample.TID).PID; pid != sample.PID {
-		s.needs.tasks.needMaps(pid, index)
-	}
-}
-
-// takeSamples decides on the samples that the records so far have completed.
-func (s *surveyor) takeSamples() {
+// takeSamples decides on the samples that the records up to index now have completed.
+func (s *surveyor) takeSamples(now int64) {
 	sample := s.replayer.Sample()
 	for s.replayer.Next() {
 		if s.firstTime == 0 {
@@ -104,18 +98,23 @@ func (s *surveyor) takeSamples() {
 		s.lastTime = max(s.lastTime, sample.Time)
 
 		origin := s.replayer.Origin()
-		chain, hasChain := s.chains.find(sample, origin.Index)
+		chain := int64(beforeAll)
+		if cookie, isDeferred := sample.Record.Callchain.Cookie(); isDeferred {
+			chain = s.chains.find(sample.TID, cookie, origin.Index)
+		}
 		if !s.choose(sample, origin.Index) {
 			continue
 		}
 
 		// A sample that waits for its callchain has the name and maps of that moment.
-		resolvedAt := origin.Index
-		if hasChain {
+		resolvedAt := max(origin.Index, chain)
+		if chain != beforeAll {
 			s.needs.chosen.add(chain)
-			resolvedAt = max(resolvedAt, chain)
 		}
 		s.keepSample(sample, origin, resolvedAt)
+		if origin.System == replay.Host && resolvedAt == now {
+			s.keepRealProcess(sample, now)
+		}
 	}
 }
 
@@ -129,10 +128,13 @@ func (s *surveyor) choose(sample *replay.Sample, index int64) bool {
 		return false
 	}
 
-	earlierMatches := s.matches
-	s.matches++
 	s.lastMatch = index
-	return s.filter.Every <= 1 || earlierMatches%int64(s.filter.Every) == 0
+	if s.toSkip > 0 {
+		s.toSkip--
+		return false
+	}
+	s.toSkip = s.filter.Every - 1
+	return true
 }
 
 func (s *surveyor) keepSample(sample *replay.Sample, origin replay.Origin, resolvedAt int64) {
@@ -152,6 +154,20 @@ func (s *surveyor) keepSample(sample *replay.Sample, origin replay.Origin, resol
 		n.touched.assumeAll()
 	}
 	n.touched.add(sample)
+}
+
+// keepRealProcess sees to a sample whose thread is known as part of another process than the sample
+// says, because records were lost or are out of order. It has that process's maps.
+func (s *surveyor) keepRealProcess(sample *replay.Sample, index int64) {
+	// This is a hot path. Most samples have the maps of the one before, which are taken care of.
+	if sample.Maps == s.lastMaps && sample.PID == s.lastPID {
+		return
+	}
+	s.lastMaps = sample.Maps
+	s.lastPID = sample.PID
+
+	thread := s.replayer.Mention(sample.PID, sample.TID)
+	s.needs.tasks.needMaps(thread.PID, index)
 }
 
 // otherRecord takes note of a record that is no sample.
@@ -241,25 +257,21 @@ func (c chainIndex) add(chain *records.CallchainDeferred, index int64) {
 	c[tid] = append(c[tid], chainRecord{index: index, cookie: chain.Cookie})
 }
 
-// find returns the index of the chain that completed the sample, or that ended its wait.
+// find returns the index of the chain that completed the sample at index, or that ended its wait.
 // That is the thread's last before the sample if it has the cookie, and else its next.
-func (c chainIndex) find(sample *replay.Sample, index int64) (chain int64, ok bool) {
-	cookie, isDeferred := sample.Record.Callchain.Cookie()
-	if !isDeferred {
-		return 0, false
-	}
-
+// It returns beforeAll if there is none.
+func (c chainIndex) find(tid int32, cookie uint64, index int64) int64 {
 	// Later samples need no chain before the last that precedes this one.
-	chains := c[sample.TID]
+	chains := c[tid]
 	for len(chains) > 1 && chains[1].index < index {
 		chains = chains[1:]
 	}
-	c[sample.TID] = chains
+	c[tid] = chains
 
 	for _, candidate := range chains {
 		if candidate.cookie == cookie || candidate.index > index {
-			return candidate.index, true
+			return candidate.index
 		}
 	}
-	return 0, false
+	return beforeAll
 }

@@ -27,7 +27,6 @@ type job struct {
 	opts     Options
 	pipe     bool           // the output is a pipe
 	order    perfdata.Order // in which the stages get the records
-	widened  bool           // samples get an IDENTIFIER that they lacked
 	damageOK bool           // the input's damage is noted instead of returned
 
 	report    Report
@@ -126,13 +125,7 @@ func (j *job) run(stages []stage, sink emit) error {
 	if err := j.damage(reader.Err()); err != nil {
 		return err
 	}
-
-	for i, s := range stages {
-		if err := s.finish(inputs[i+1]); err != nil {
-			return err
-		}
-	}
-	return nil
+	return finishAll(stages, inputs)
 }
 
 // damage returns a reader's error, without the damage that the job is there to repair.

@@ -37,13 +37,12 @@ func (r Retarget) plan(j *job) ([]stage, error) {
 	if !version.ThreadCounts {
 		stages = append(stages, j.sumThreadCounts()...)
 	}
-	stages = append(stages, &recordFitter{job: j, version: version})
 
 	mending, err := j.mend()
 	if err != nil {
 		return nil, err
 	}
-	return append(stages, mending...), nil
+	return append(stages, &recordFitter{job: j, version: version, mending: mending}), nil
 }
 
 // fitMeta removes from the events and features what the version would stop at.
@@ -100,9 +99,13 @@ func (j *job) shrinkAttr(attr *header.Attr, size uint32) error {
 }
 
 // A recordFitter drops the records, and the parts of samples, that a version does not know.
+// It sends the rest through the stages that mend a recording for any perf.
 type recordFitter struct {
 	*job
 	version compat.Version
+	mending []stage
+	mend    []emit // leads into each of mending; made when the first record comes
+
 	decoder records.Decoder
 	out     encoder
 }
@@ -128,13 +131,25 @@ func (f *recordFitter) record(rec *records.Record, next emit) error {
 			body.RegsUser.ABI &^= records.ABISIMD
 			body.RegsIntr.ABI &^= records.ABISIMD
 			f.tally("samples that lost their SIMD registers")
-			return f.out.emit(rec, body, next)
+			return f.out.emit(rec, body, f.mendInto(next)[0])
+		}
+		if !compat.Misaligned(rec) {
+			return next(rec) // there is nothing to mend, and this saves decoding it again
 		}
 	}
-	return next(rec)
+	return f.mendInto(next)[0](rec)
 }
 
-func (*recordFitter) finish(emit) error { return nil }
+func (f *recordFitter) mendInto(next emit) []emit {
+	if f.mend == nil {
+		f.mend = link(f.mending, next)
+	}
+	return f.mend
+}
+
+func (f *recordFitter) finish(next emit) error {
+	return finishAll(f.mending, f.mendInto(next))
+}
 
 // A threadSummer turns the read values of inherited events, which count each thread
 // apart, into one running total for each id, of which an older perf takes the differences.

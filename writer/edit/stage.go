@@ -36,6 +36,16 @@ func link(stages []stage, sink emit) []emit {
 	return inputs
 }
 
+// finishAll lets each stage of a chain pass on what it still holds. inputs is the result of link.
+func finishAll(stages []stage, inputs []emit) error {
+	for i, s := range stages {
+		if err := s.finish(inputs[i+1]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // An encoder passes on changed records. Each stage has its own,
 // because the next may still be reading its bytes.
 type encoder struct{ rec records.Record }

@@ -10,48 +10,98 @@ import (
 	"github.com/goperfdata/go-perfdata/writer/edit"
 )
 
+var leakPolicies = map[string]edit.LeakPolicy{
+	"keep": edit.KeepLeaks,
+	"drop": edit.DropLeaks,
+	"mask": edit.MaskLeaks,
+}
+
+// filterFlags are the flags of perfdump filter. Those that need no parsing go straight into filter.
+type filterFlags struct {
+	container containerFlags
+	filter    edit.Filter
+
+	events    []string
+	timeRange string
+	leaks     string
+}
+
 func (a *app) filterCommand() *cobra.Command {
-	var flags containerFlags
-	var filter edit.Filter
-	var events []string
-	var timeRange, leaks string
-	cmd := a.command("filter FILE -o OUT", "Keep some samples, with the names and maps that they need",
-		"perfdump filter perf.data -o fixture.data --comm nginx --time 2s..3.5s --every 100", func(args []string) (err error) {
-			policies := map[string]edit.LeakPolicy{"keep": edit.KeepLeaks, "drop": edit.DropLeaks, "mask": edit.MaskLeaks}
-			if filter.KernelLeaks, err = choose("kernel-leaks", leaks, policies); err != nil {
+	var flags filterFlags
+	cmd := a.command(
+		"filter FILE -o OUT",
+		"Keep some samples, with the names and maps that they need",
+		"perfdump filter perf.data -o fixture.data --comm nginx --time 2s..3.5s --every 100",
+		func(args []string) error { return a.runFilter(args[0], &flags) },
+	)
+	flags.add(cmd)
+	return cmd
+}
+
+func (f *filterFlags) add(cmd *cobra.Command) {
+	f.container.add(cmd)
+
+	set := cmd.Flags()
+	set.Int32SliceVar(&f.filter.PIDs, "pid", nil, "keep the processes `PIDS`")
+	set.Int32SliceVar(&f.filter.TIDs, "tid", nil, "keep the threads `TIDS`")
+	set.Int32SliceVar(&f.filter.CPUs, "cpu", nil, "keep the `CPUS`")
+	set.StringSliceVar(&f.filter.Comms, "comm", nil, "keep the threads with these `NAMES`")
+	set.StringArrayVar(&f.events, "event", nil, "keep the event `NAME`; may be repeated")
+	set.StringVar(&f.timeRange, "time", "..",
+		"keep the times `FROM..TO`: with a unit from the first sample, else as script prints them")
+	set.IntVar(&f.filter.Every, "every", 1, "keep one in `N` of the samples that match")
+	set.IntVar(&f.filter.MaxStack, "max-stack", 0, "cut stacks to their `N` innermost frames")
+	set.StringVar(&f.leaks, "kernel-leaks", "keep",
+		"`keep`, drop or mask samples that hold kernel state against their event's settings")
+}
+
+// parse checks and completes the filter, as far as that needs no recording.
+func (f *filterFlags) parse() error {
+	var err error
+	f.filter.KernelLeaks, err = choose("kernel-leaks", f.leaks, leakPolicies)
+	if err != nil {
+		return err
+	}
+
+	f.filter.Time, err = edit.ParseTimeRange(f.timeRange)
+	if err != nil {
+		return usageError{err}
+	}
+
+	if f.filter.Every < 1 || f.filter.MaxStack < 0 {
+		return usageError{errors.New("--every and --max-stack take a number from 1 up")}
+	}
+	return nil
+}
+
+// selectEvents turns the names of events into their indexes in a recording.
+func (f *filterFlags) selectEvents(file *perfdata.File) error {
+	events := file.Meta().Events
+	for _, name := range f.events {
+		indexes, err := export.Select(events, name)
+		if err != nil {
+			return usageError{err}
+		}
+		f.filter.Events = append(f.filter.Events, indexes...)
+	}
+	return nil
+}
+
+func (a *app) runFilter(path string, flags *filterFlags) error {
+	if err := flags.parse(); err != nil {
+		return err
+	}
+
+	return a.edit(&flags.container, func(out edit.Output, opts *edit.Options) (*edit.Report, error) {
+		var report *edit.Report
+		err := a.withFile(path, func(file *perfdata.File) error {
+			if err := flags.selectEvents(file); err != nil {
 				return err
 			}
-			if filter.Time, err = edit.ParseTimeRange(timeRange); err != nil {
-				return usageError{err}
-			}
-			if filter.Every < 1 || filter.MaxStack < 0 {
-				return usageError{errors.New("--every and --max-stack take a number from 1 up")}
-			}
-			return a.edit(&flags, func(out edit.Output, opts *edit.Options) (report *edit.Report, err error) {
-				err = a.withFile(args[0], func(f *perfdata.File) error {
-					for _, name := range events {
-						indexes, err := export.Select(f.Meta().Events, name)
-						if err != nil {
-							return usageError{err}
-						}
-						filter.Events = append(filter.Events, indexes...)
-					}
-					report, err = edit.Copy(f, out, opts, filter)
-					return err
-				})
-				return report, err
-			})
+			var err error
+			report, err = edit.Copy(file, out, opts, flags.filter)
+			return err
 		})
-	flags.add(cmd)
-	f := cmd.Flags()
-	f.Int32SliceVar(&filter.PIDs, "pid", nil, "keep the processes `PIDS`")
-	f.Int32SliceVar(&filter.TIDs, "tid", nil, "keep the threads `TIDS`")
-	f.Int32SliceVar(&filter.CPUs, "cpu", nil, "keep the `CPUS`")
-	f.StringSliceVar(&filter.Comms, "comm", nil, "keep the threads with these `NAMES`")
-	f.StringArrayVar(&events, "event", nil, "keep the event `NAME`; may be repeated")
-	f.StringVar(&timeRange, "time", "..", "keep the times `FROM..TO`: with a unit from the first sample, else as script prints them")
-	f.IntVar(&filter.Every, "every", 1, "keep one in `N` of the samples that match")
-	f.IntVar(&filter.MaxStack, "max-stack", 0, "cut stacks to their `N` innermost frames")
-	f.StringVar(&leaks, "kernel-leaks", "keep", "`keep`, drop or mask samples that hold kernel state against their event's settings")
-	return cmd
+		return report, err
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -51,11 +52,35 @@ func TestTheManualsCommandsWork(t *testing.T) {
 	}
 }
 
+var (
+	markdownLink    = regexp.MustCompile(`\]\(([^)]+)\)`)
+	markdownHeading = regexp.MustCompile(`(?m)^#+ (.*)`)
+	notInAnchor     = regexp.MustCompile(`[^\w -]`)
+)
+
+// anchors returns the names under which a link can reach the headings of a page.
+func anchors(page string) []string {
+	var names []string
+	for _, heading := range markdownHeading.FindAllStringSubmatch(string(must(os.ReadFile(page))), -1) {
+		name := notInAnchor.ReplaceAllString(strings.ToLower(heading[1]), "")
+		names = append(names, strings.ReplaceAll(name, " ", "-"))
+	}
+	return names
+}
+
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	for _, page := range pages(t) {
-		for _, link := range regexp.MustCompile(`\]\(([^)]+)\)`).FindAllSubmatch(must(os.ReadFile(page)), -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(page), string(link[1]))); err != nil {
+		for _, link := range markdownLink.FindAllStringSubmatch(string(must(os.ReadFile(page))), -1) {
+			file, anchor, hasAnchor := strings.Cut(link[1], "#")
+			target := page
+			if file != "" {
+				target = filepath.Join(filepath.Dir(page), file)
+			}
+
+			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", page, err)
+			} else if hasAnchor && !slices.Contains(anchors(target), anchor) {
+				t.Errorf("%s: %s is no heading", page, link[1])
 			}
 		}
 	}

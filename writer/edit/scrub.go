@@ -10,7 +10,8 @@ import (
 )
 
 // Scrub is a step that removes what identifies a machine or may hold its
-// secrets. It keeps every SAMPLE record and the shape of its stack.
+// secrets. It keeps every SAMPLE record and the shape of its stack, and
+// files and threads with different names still have different names.
 //
 // What remains: the names of events, threads and files, build ids, process
 // ids, times, user addresses, numbers in tracepoints, and the hardware's description.
@@ -56,37 +57,55 @@ func (o Scrub) plan(j *job) ([]stage, error) {
 
 // A scrubber is the stage of a [Scrub].
 //
-// It reads the recording twice. The survey learns where the kernel lies and what is mapped, and
-// then the metadata is scrubbed. The second pass decodes each record, changes its fields, and
-// encodes it anew, which also leaves its stale padding behind.
+// It reads the recording twice. The survey learns where the kernels lie, what is mapped and which
+// names are in use, and then the metadata is scrubbed. The second pass decodes each record,
+// changes its fields, and encodes it anew, which also leaves its stale padding behind.
 type scrubber struct {
 	*job
 	scrubLedger
 
-	standIns standIns
-	kernels  *kernelShifts
-	mapped   mappedRegions
-	formats  *tracefmt.Data
+	// From the survey:
+	kernels *kernelShifts
+	mapped  mappedRegions
+	files   *fileRenamer
+	threads *threadRenamer
+	formats *tracefmt.Data
 
-	keepLibraryDirs bool
-	movedLibrary    bool // a system library has lost its directory
+	standIns standIns // of cgroups, symbols and build ids
+	crash    crashWatch
 
 	decoder records.Decoder
+	offCPU  replay.OffCPU
 	raw     []byte // the scrubbed raw data of the current sample
+	rawRoom int    // by how many bytes that may grow
 	out     encoder
 }
 
 // newScrubber surveys the job's recording and scrubs its metadata.
 func newScrubber(j *job, o Scrub) (*scrubber, error) {
 	s := &scrubber{
-		job:             j,
-		scrubLedger:     newScrubLedger(o),
-		standIns:        standIns{},
-		kernels:         newKernelShifts(j.meta.Features),
-		keepLibraryDirs: o.KeepLibraryDirs,
+		job:         j,
+		scrubLedger: newScrubLedger(o),
+		kernels:     newKernelShifts(j.meta.Features),
+		files:       newFileRenamer(),
+		threads:     newThreadRenamer(),
+		standIns:    standIns{},
 	}
+
 	j.lateMeta(s.surveyRecord)
+	for _, entry := range j.meta.Features.BuildIDs() {
+		s.files.surveyBuildID(entry.Misc, entry.Filename, entry.BuildID)
+	}
+
 	s.kernels.endSurvey(j.meta.Features)
+	s.files.endSurvey(fileRenaming{
+		dirs:        s.removes[ClassPaths],
+		libraryDirs: !o.KeepLibraryDirs,
+		bases:       s.removes[ClassNames],
+	})
+	if !s.removes[ClassBuildIDs] {
+		s.crash = newCrashWatch(s.files.files)
+	}
 	return s, s.scrubMeta()
 }
 
@@ -102,6 +121,10 @@ func (s *scrubber) surveyRecord(rec *records.Record) {
 	}
 
 	switch b := body.(type) {
+	case *records.BuildID:
+		s.files.surveyBuildID(b.Misc, string(b.Filename), b.BuildID)
+	case *records.Comm:
+		s.threads.survey(b.Comm)
 	case *records.IDIndex:
 		s.kernels.machine.Apply(b)
 	}
@@ -109,6 +132,7 @@ func (s *scrubber) surveyRecord(rec *records.Record) {
 
 func (s *scrubber) surveyMap(m *records.Mmap2) {
 	s.mapped.add(m.Addr, m.Len)
+	s.files.surveyMap(m)
 	if replay.IsKernelMode(m.Misc) {
 		s.kernels.surveyMap(*m)
 	}
@@ -139,9 +163,8 @@ func (s *scrubber) paddingCounter() stage {
 
 func (s *scrubber) finish(emit) error {
 	s.note("removed " + s.summary())
-	if s.movedLibrary && !s.removes[ClassBuildIDs] {
-		s.note("perf 6.12 and 7.3 crash where they find a library's debug package but not the library; " +
-			"if so, give perf --symfs DIR, or scrub with --keep-library-dirs")
+	if s.crash.applies {
+		s.note(crashNote)
 	}
 	return nil
 }

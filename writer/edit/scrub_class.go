@@ -14,7 +14,7 @@ const (
 	ClassHostname      Class = iota
 	ClassCmdline             // the recorder's command line
 	ClassRelease             // the kernel release, and perf's version, which often equals it
-	ClassPaths               // the directory parts of paths
+	ClassPaths               // the directory parts of paths, in the names of files and threads
 	ClassCgroups             // cgroup paths
 	ClassStacks              // copies of the user stack
 	ClassRegisters           // register values

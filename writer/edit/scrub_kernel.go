@@ -1,7 +1,6 @@
 package edit
 
 import (
-	"bytes"
 	"fmt"
 	"math"
 	"slices"
@@ -129,8 +128,6 @@ func (k *kernelShift) shiftMap(r mapRange, isImage bool) mapRange {
 	}
 	return r
 }
-
-func isImage(name []byte) bool { return bytes.HasPrefix(name, []byte("[kernel.kallsyms")) }
 
 // holds reports whether an address is the kernel's. The CPU mode that it came
 // with decides only where the value cannot, because skid puts user addresses in kernel samples.

@@ -54,45 +54,109 @@ func (s *scrubber) scrubEvent(event *header.Event) {
 	}
 }
 
-// scrubFeature scrubs a feature in place, and reports whether it stays.
+// A featureRule scrubs a feature in place, and reports whether it stays.
+type featureRule func(*scrubber, features.Feature) bool
+
+// featureRules has the decision for each feature. One without a rule is opaque.
+var featureRules = map[features.ID]featureRule{
+	features.IDHostname:           ruleForFeature((*scrubber).scrubHostname),
+	features.IDCmdline:            ruleForFeature((*scrubber).scrubCmdline),
+	features.IDOSRelease:          ruleForFeature((*scrubber).scrubOSRelease),
+	features.IDVersion:            ruleForFeature((*scrubber).scrubVersion),
+	features.IDBuildID:            ruleForFeature((*scrubber).scrubBuildIDs),
+	features.IDTracingData:        ruleForFeature((*scrubber).scrubTracingData),
+	features.IDBPFProgInfo:        ruleForFeature((*scrubber).scrubBPFPrograms),
+	features.IDBPFBTF:             ruleForFeature((*scrubber).scrubBTF),
+	features.IDSimpleperfMetaInfo: ruleForFeature((*scrubber).scrubMetaInfo),
+	features.IDSimpleperfFile:     (*scrubber).scrubEmbeddedSymbols,
+	features.IDSimpleperfFile2:    (*scrubber).scrubEmbeddedSymbols,
+
+	// These describe the hardware.
+	features.IDArch:           keepFeature,
+	features.IDEMachine:       keepFeature,
+	features.IDNrCPUs:         keepFeature,
+	features.IDCPUDesc:        keepFeature,
+	features.IDCPUID:          keepFeature,
+	features.IDTotalMem:       keepFeature,
+	features.IDCache:          keepFeature,
+	features.IDClnSize:        keepFeature,
+	features.IDCPUTopology:    keepFeature,
+	features.IDNUMATopology:   keepFeature,
+	features.IDMemTopology:    keepFeature,
+	features.IDHybridTopology: keepFeature,
+	features.IDCPUDomainInfo:  keepFeature,
+	features.IDPMUMappings:    keepFeature,
+	features.IDCPUPMUCaps:     keepFeature,
+	features.IDPMUCaps:        keepFeature,
+
+	// These describe the clock, the container and the kind of recording.
+	features.IDClockID:     keepFeature,
+	features.IDClockData:   keepFeature,
+	features.IDSampleTime:  keepFeature,
+	features.IDCompressed:  keepFeature,
+	features.IDDirFormat:   keepFeature,
+	features.IDAuxtrace:    keepFeature,
+	features.IDBranchStack: keepFeature,
+	features.IDStat:        keepFeature,
+
+	// The writer makes these anew from the scrubbed events.
+	features.IDEventDesc: keepFeature,
+	features.IDGroupDesc: keepFeature,
+}
+
+// ruleForFeature makes a rule of a method for one type of feature.
+func ruleForFeature[F features.Feature](scrub func(*scrubber, F) bool) featureRule {
+	return func(s *scrubber, feature features.Feature) bool { return scrub(s, feature.(F)) }
+}
+
+func keepFeature(*scrubber, features.Feature) bool { return true }
+
+// scrubFeature applies the rule for a feature.
 func (s *scrubber) scrubFeature(feature features.Feature) bool {
-	switch f := feature.(type) {
-	case *features.Hostname:
-		return !s.takeText(ClassHostname, f.Name)
-	case *features.Cmdline:
-		return !s.takeText(ClassCmdline, strings.Join(f.Args, " "))
-	case *features.OSRelease:
-		return !s.takeText(ClassRelease, f.Release)
-	case *features.Version:
-		return !s.takeText(ClassRelease, f.Version)
-	case *features.BuildID:
-		s.scrubBuildIDs(f)
-	case *features.TracingData:
-		return s.scrubTracingData(f)
-	case *features.BPFProgInfo:
-		if len(f.Programs) > 0 && s.take(ClassOpaque) {
-			f.Programs = nil
-		}
-	case *features.BPFBTF:
-		if len(f.Objects) > 0 && s.take(ClassOpaque) {
-			f.Objects = nil
-		}
-	case *features.SimpleperfMetaInfo:
-		s.scrubMetaInfo(f)
-	case *features.SimpleperfFile, *features.SimpleperfFile2:
-		return s.embeddedSymbolsStay()
-	case *features.Unknown:
-		return !s.takeText(ClassOpaque, fmt.Sprint("feature ", f.FeatureID))
+	rule := featureRules[feature.ID()]
+	if _, unknown := feature.(*features.Unknown); unknown || rule == nil {
+		return !s.takeText(ClassOpaque, fmt.Sprint("feature ", feature.ID()))
+	}
+	return rule(s, feature)
+}
+
+func (s *scrubber) scrubHostname(f *features.Hostname) bool {
+	return !s.takeText(ClassHostname, f.Name)
+}
+
+func (s *scrubber) scrubCmdline(f *features.Cmdline) bool {
+	return !s.takeText(ClassCmdline, strings.Join(f.Args, " "))
+}
+
+func (s *scrubber) scrubOSRelease(f *features.OSRelease) bool {
+	return !s.takeText(ClassRelease, f.Release)
+}
+
+func (s *scrubber) scrubVersion(f *features.Version) bool {
+	return !s.takeText(ClassRelease, f.Version)
+}
+
+func (s *scrubber) scrubBuildIDs(f *features.BuildID) bool {
+	for i := range f.Entries {
+		entry := &f.Entries[i]
+		entry.Filename = s.listedName(entry.Misc, entry.Filename)
+		entry.BuildID = s.buildID(entry.BuildID)
 	}
 	return true
 }
 
-func (s *scrubber) scrubBuildIDs(f *features.BuildID) {
-	for i := range f.Entries {
-		entry := &f.Entries[i]
-		entry.Filename = s.fileName(entry.Filename)
-		entry.BuildID = s.buildID(entry.BuildID)
+func (s *scrubber) scrubBPFPrograms(f *features.BPFProgInfo) bool {
+	if len(f.Programs) > 0 && s.take(ClassOpaque) {
+		f.Programs = nil
 	}
+	return true
+}
+
+func (s *scrubber) scrubBTF(f *features.BPFBTF) bool {
+	if len(f.Objects) > 0 && s.take(ClassOpaque) {
+		f.Objects = nil
+	}
+	return true
 }
 
 // neededMetaInfo has the keys of simpleperf's metadata that are needed to understand the records.
@@ -100,17 +164,18 @@ var neededMetaInfo = []string{
 	"event_type_info", "simpleperf_version", "clockid", "trace_offcpu", "system_wide_collection", "arm64_pac_mask",
 }
 
-func (s *scrubber) scrubMetaInfo(f *features.SimpleperfMetaInfo) {
+func (s *scrubber) scrubMetaInfo(f *features.SimpleperfMetaInfo) bool {
 	f.Entries = slices.DeleteFunc(f.Entries, func(entry features.MetaInfoEntry) bool {
 		if slices.Contains(neededMetaInfo, entry.Key) {
 			return false
 		}
 		return s.takeText(ClassHostname, entry.Key+"="+entry.Value)
 	})
+	return true
 }
 
-// embeddedSymbolsStay decides on simpleperf's symbols, which it ties to full paths and to the kernel's addresses.
-func (s *scrubber) embeddedSymbolsStay() bool {
+// scrubEmbeddedSymbols decides on simpleperf's symbols, which it ties to full paths and to the kernel's addresses.
+func (s *scrubber) scrubEmbeddedSymbols(features.Feature) bool {
 	if s.takeText(ClassPaths, "simpleperf's embedded symbols") {
 		return false
 	}
@@ -129,6 +194,11 @@ func (s *scrubber) scrubTracingData(f *features.TracingData) bool {
 		if s.takeText(ClassPrintk, firstLine) {
 			*table = ""
 		}
+	}
+
+	// The saved command lines are names of threads.
+	if data.SavedCmdlines != "" && s.take(ClassNames) {
+		data.SavedCmdlines = ""
 	}
 
 	f.Data, err = data.Append(nil)

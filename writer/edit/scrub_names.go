@@ -4,80 +4,53 @@ import (
 	"bytes"
 	"encoding/hex"
 	"fmt"
-	"path"
-	"regexp"
 	"strconv"
-	"strings"
 
 	"github.com/goperfdata/go-perfdata/internal/replay"
 )
 
-// standIns hands out the numbers of made-up names. It holds them by
-// the kind of name, such as "task", and then by the original.
-type standIns map[string]map[string]int
+// standIns hands out the numbers of made-up names. Each kind of name, such as "task", counts from 1.
+type standIns map[string]*standInKind
 
-// number counts from 1 for each kind, and is the same for the same original.
-func (s standIns) number(kind, original string) int {
-	numbers := s[kind]
-	if numbers == nil {
-		numbers = map[string]int{}
-		s[kind] = numbers
-	}
-	if numbers[original] == 0 {
-		numbers[original] = len(numbers) + 1
-	}
-	return numbers[original]
+type standInKind struct {
+	last       int
+	byOriginal map[string]int
 }
 
-// name returns a name such as "task3".
+func (s standIns) kind(name string) *standInKind {
+	if s[name] == nil {
+		s[name] = &standInKind{byOriginal: map[string]int{}}
+	}
+	return s[name]
+}
+
+// fresh returns a number that has not been handed out.
+func (s standIns) fresh(kind string) int {
+	k := s.kind(kind)
+	k.last++
+	return k.last
+}
+
+// number returns the same number for the same original.
+func (s standIns) number(kind, original string) int {
+	k := s.kind(kind)
+	if k.byOriginal[original] == 0 {
+		k.byOriginal[original] = s.fresh(kind)
+	}
+	return k.byOriginal[original]
+}
+
+// name returns a name such as "cgroup3".
 func (s standIns) name(kind, original string) string {
 	return kind + strconv.Itoa(s.number(kind, original))
 }
 
-// name scrubs the name of a thread or a symbol.
-func (s *scrubber) name(kind string, name []byte) []byte {
+// symbolName scrubs the name of a function that the kernel generated, such as a BPF program.
+func (s *scrubber) symbolName(name []byte) []byte {
 	if !s.takeText(ClassNames, string(name)) {
 		return name
 	}
-	return []byte(s.standIns.name(kind, string(name)))
-}
-
-// libraryDir matches the directories of a distribution's own libraries, which tell nothing about a machine.
-var libraryDir = regexp.MustCompile(`^(/usr)?/lib(32|64)?/` +
-	`((x86_64|i386|aarch64|arm|riscv64|s390x|powerpc64le|loongarch64)-linux-gnu(eabi|eabihf)?/)?$`)
-
-// namesNoFile reports whether the name of a map stands for something other than a file.
-func namesNoFile(name string) bool {
-	switch name {
-	case "//anon", "//toolong", "//enomem", "/dev/zero", "/dev/zero (deleted)", "/anon_hugepage", "/anon_hugepage (deleted)":
-		return true
-	}
-	bracketed := strings.HasPrefix(name, "[") && !strings.ContainsAny(name, "/:")
-	return bracketed || strings.HasPrefix(name, "__entry_")
-}
-
-// fileName scrubs the name in a map or a build id. It keeps the leading slash, by which perf knows a file.
-func (s *scrubber) fileName(name string) string {
-	if namesNoFile(name) {
-		return name
-	}
-	dir, base := path.Split(name)
-
-	isLibrary := libraryDir.MatchString(dir)
-	dirStays := dir == "/" || (isLibrary && s.keepLibraryDirs)
-	if !dirStays && s.takeText(ClassPaths, dir) {
-		dir = "/"
-		s.movedLibrary = s.movedLibrary || isLibrary
-	}
-
-	if !s.takeText(ClassNames, base) {
-		return dir + base
-	}
-	standIn := s.standIns.name("file", name)
-	if strings.Contains(base, ".ko") {
-		standIn += ".ko"
-	}
-	return dir + standIn
+	return []byte(s.standIns.name("symbol", string(name)))
 }
 
 // buildID scrubs a build id. Its stand-in is a number of 20 digits, as an id has 20 bytes.

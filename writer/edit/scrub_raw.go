@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -12,20 +13,45 @@ import (
 )
 
 // scrubRaw replaces the raw data of a sample, which is borrowed from the input, by a scrubbed copy.
-func (s *scrubber) scrubRaw(sample *records.Sample) {
+func (s *scrubber) scrubRaw(rec *records.Record, sample *records.Sample) {
+	s.rawRoom = records.MaxSize - len(rec.Bytes)
+
 	event := &s.meta.Events[sample.Event]
 	format := s.formats.Format(event.Attr.Config)
 	switch {
 	case event.Attr.Type == header.TypeTracepoint && format != nil:
 		if s.removes[ClassTracepoints] {
 			sample.Raw = s.scrubTracepoint(format, sample.Raw)
+		} else {
+			sample.Raw = s.scrubThreadNamesOnly(format, sample.Raw)
 		}
 	case replay.IsOffCPU(event):
-		// The raw data of perf record --off-cpu is the sample itself: a task, a time and a user stack.
+		s.scrubOffCPU(sample, rec.Schema.ByteOrder())
 	case s.take(ClassOpaque):
 		s.resetRaw(len(sample.Raw))
 		sample.Raw = s.raw
 	}
+}
+
+// scrubOffCPU scrubs the raw data of perf record --off-cpu, which is the sample itself: a task, a time and a stack.
+func (s *scrubber) scrubOffCPU(sample *records.Sample, order header.ByteOrder) {
+	away := &s.offCPU
+	if !away.Decode(sample.Raw, order) {
+		if s.take(ClassOpaque) {
+			sample.Raw = nil // zeros could pass for a sample of the idle thread
+		}
+		return
+	}
+
+	s.scrubChain(s.kernels.host, away.Callchain)
+	s.crash.seeFrames(away.Callchain...)
+
+	s.resetRaw(len(sample.Raw))
+	used := len(away.Append(s.raw[:0], order)) // it fills the start of s.raw
+	if !wire.Zero(sample.Raw[used:]) {
+		s.take(ClassPadding)
+	}
+	sample.Raw = s.raw
 }
 
 // resetRaw makes s.raw so many zeros.
@@ -53,6 +79,69 @@ func (s *scrubber) scrubTracepoint(format *tracefmt.Format, raw []byte) []byte {
 	return s.raw
 }
 
+// scrubThreadNamesOnly is for tracepoints that are kept, whose thread names must still match the COMM records.
+func (s *scrubber) scrubThreadNamesOnly(format *tracefmt.Format, raw []byte) []byte {
+	s.raw = append(s.raw[:0], raw...)
+	for i := range format.Fields {
+		field := &format.Fields[i]
+		if !isThreadNameField(field) {
+			continue
+		}
+		value, err := field.Value(raw)
+		if err != nil {
+			continue
+		}
+		if name := s.threadName(value.Text()); !bytes.Equal(name, value.Text()) {
+			s.putText(field, name)
+		}
+	}
+	return s.raw
+}
+
+// isThreadNameField goes by the kernel's habit: comm, prev_comm, child_comm, newcomm and so on.
+func isThreadNameField(field *tracefmt.Field) bool {
+	return field.Kind == tracefmt.String && strings.HasSuffix(field.Name, "comm")
+}
+
+// putText makes a text the value of a field in s.raw. If there is no room for it, the field is left empty.
+func (s *scrubber) putText(field *tracefmt.Field, content []byte) {
+	value, _ := field.Value(s.raw) // s.raw has the locations of the original
+	clear(value.Bytes)
+
+	switch {
+	case len(content) < len(value.Bytes):
+		copy(value.Bytes, content)
+	case hasLocationWord(field):
+		s.appendText(field, content)
+	}
+}
+
+// appendText moves a field of variable length to the end of s.raw, as a stand-in can be longer than the original.
+func (s *scrubber) appendText(field *tracefmt.Field, content []byte) {
+	const (
+		wordSize    = 4
+		lengthShift = 16 // the word has the length above the offset
+		alignment   = 8  // of records
+	)
+
+	length := len(content) + 1 // with its NUL
+	growth := (length + alignment - 1) / alignment * alignment
+	if growth > s.rawRoom || field.Size != wordSize {
+		return
+	}
+	s.rawRoom -= growth
+
+	offset := len(s.raw)
+	if field.Location == tracefmt.RelLoc {
+		offset -= field.Offset + wordSize
+	}
+	word := s.raw[field.Offset : field.Offset+wordSize]
+	wire.Store(word, uint64(length<<lengthShift|offset), s.formats.ByteOrder == header.BigEndian)
+
+	s.raw = append(s.raw, content...)
+	s.raw = append(s.raw, make([]byte, growth-len(content))...)
+}
+
 func hasLocationWord(field *tracefmt.Field) bool {
 	return field.Location == tracefmt.DataLoc || field.Location == tracefmt.RelLoc
 }
@@ -64,6 +153,8 @@ func (s *scrubber) scrubField(value tracefmt.Value) {
 	switch {
 	case wire.Zero(value.Bytes):
 		// There is nothing to copy or to count.
+	case isThreadNameField(field):
+		s.putText(field, s.threadName(value.Text()))
 	case field.Kind == tracefmt.String:
 		s.takeText(ClassTracepoints, string(value.Text()))
 	case field.Kind == tracefmt.Pointer || isBytes:

@@ -1,7 +1,6 @@
 package edit
 
 import (
-	"fmt"
 	"reflect"
 
 	"github.com/goperfdata/go-perfdata/internal/replay"
@@ -52,47 +51,92 @@ func (s *scrubber) record(rec *records.Record, next emit) error {
 	return s.out.emit(rec, body, next)
 }
 
-// scrubBody scrubs any record but a sample in place, and reports whether it stays.
-func (s *scrubber) scrubBody(body records.Body) bool {
-	switch b := body.(type) {
-	case *records.Mmap:
-		s.scrubMmap(b)
-	case *records.Mmap2:
-		s.scrubMmap2(b)
-	case *records.BuildID:
-		b.Filename = []byte(s.fileName(string(b.Filename)))
-		b.BuildID = s.buildID(b.BuildID)
-	case *records.Comm:
-		b.Comm = s.name("task", b.Comm)
-	case *records.ThreadMap:
-		for i := range b.Entries {
-			b.Entries[i].Comm = s.name("task", b.Entries[i].Comm)
-		}
-	case *records.Cgroup:
-		s.scrubCgroup(b)
-	case *records.Ksymbol:
-		kernel := s.kernels.ofRecord(b.Misc, b.SampleID.ID, b.SampleID.PID)
-		b.Addr = s.codeAddress(kernel, b.Addr, true)
-		b.Name = s.name("symbol", b.Name)
-	case *records.BPFEvent:
-		if s.take(ClassBuildIDs) { // the tag is a hash of the program
-			clear(b.Tag[:])
-		}
-	case *records.CallchainDeferred:
-		kernel := s.kernels.ofRecord(b.Misc, b.SampleID.ID, b.SampleID.PID)
-		s.scrubChain(kernel, b.IPs)
-	case *records.TextPoke, *records.SimpleperfKernelSymbol:
-		return !s.take(ClassKernelAddress)
-	case *records.Lost, *records.LostSamples, *records.Throttle, *records.Unthrottle, *records.Read,
-		*records.Fork, *records.Exit, *records.Switch, *records.SwitchCPUWide, *records.Namespaces,
-		*records.Aux, *records.ItraceStart, *records.AuxOutputHWID, *records.TimeConv,
-		*records.FinishedRound, *records.FinishedInit, *records.IDIndex, *records.CPUMap, *records.EventUpdate,
-		*records.StatConfig, *records.Stat, *records.StatRound, *records.SchedstatCPU, *records.SchedstatDomain:
-		// These hold only counts, times and ids.
-	default:
-		return !s.takeText(ClassOpaque, fmt.Sprint(body.Type(), " records"))
+// A recordRule scrubs a record in place, and reports whether it stays.
+type recordRule func(*scrubber, records.Body) bool
+
+// recordRules has the decision for each type of record, apart from samples and those that
+// [declaresMeta] takes. A type without a rule is opaque.
+var recordRules = map[records.Type]recordRule{
+	records.TypeMmap:              rewriteRecord((*scrubber).scrubMmap),
+	records.TypeMmap2:             rewriteRecord((*scrubber).scrubMmap2),
+	records.TypeBuildID:           rewriteRecord((*scrubber).scrubBuildID),
+	records.TypeComm:              rewriteRecord((*scrubber).scrubComm),
+	records.TypeThreadMap:         rewriteRecord((*scrubber).scrubThreadMap),
+	records.TypeCgroup:            rewriteRecord((*scrubber).scrubCgroup),
+	records.TypeKsymbol:           rewriteRecord((*scrubber).scrubKsymbol),
+	records.TypeBPFEvent:          rewriteRecord((*scrubber).scrubBPFEvent),
+	records.TypeCallchainDeferred: rewriteRecord((*scrubber).scrubDeferredChain),
+
+	// These hold only counts, times and ids.
+	records.TypeLost:            keepRecord,
+	records.TypeLostSamples:     keepRecord,
+	records.TypeThrottle:        keepRecord,
+	records.TypeUnthrottle:      keepRecord,
+	records.TypeRead:            keepRecord,
+	records.TypeFork:            keepRecord,
+	records.TypeExit:            keepRecord,
+	records.TypeSwitch:          keepRecord,
+	records.TypeSwitchCPUWide:   keepRecord,
+	records.TypeNamespaces:      keepRecord,
+	records.TypeAux:             keepRecord,
+	records.TypeItraceStart:     keepRecord,
+	records.TypeAuxOutputHWID:   keepRecord,
+	records.TypeTimeConv:        keepRecord,
+	records.TypeFinishedRound:   keepRecord,
+	records.TypeFinishedInit:    keepRecord,
+	records.TypeIDIndex:         keepRecord,
+	records.TypeCPUMap:          keepRecord,
+	records.TypeEventUpdate:     keepRecord,
+	records.TypeStatConfig:      keepRecord,
+	records.TypeStat:            keepRecord,
+	records.TypeStatRound:       keepRecord,
+	records.TypeSchedstatCPU:    keepRecord,
+	records.TypeSchedstatDomain: keepRecord,
+
+	records.TypeTextPoke:               dropKernelRecord,
+	records.TypeSimpleperfKernelSymbol: dropKernelRecord,
+
+	// These hold hardware trace, BPF programs' data, or paths and stacks in forms of their own.
+	records.TypeAuxtraceInfo:              dropOpaqueRecord,
+	records.TypeAuxtrace:                  dropOpaqueRecord,
+	records.TypeAuxtraceError:             dropOpaqueRecord,
+	records.TypeBPFMetadata:               dropOpaqueRecord,
+	records.TypeSimpleperfDSO:             dropOpaqueRecord,
+	records.TypeSimpleperfSymbol:          dropOpaqueRecord,
+	records.TypeSimpleperfCallchain:       dropOpaqueRecord,
+	records.TypeSimpleperfUnwindingResult: dropOpaqueRecord,
+	records.TypeSimpleperfDebug:           dropOpaqueRecord,
+
+	// A reader unpacks these, so one that gets here was inside another.
+	records.TypeCompressed:         dropOpaqueRecord,
+	records.TypeCompressed2:        dropOpaqueRecord,
+	records.TypeSimpleperfSplit:    dropOpaqueRecord,
+	records.TypeSimpleperfSplitEnd: dropOpaqueRecord,
+}
+
+// rewriteRecord makes a rule of a method that changes one type of record.
+func rewriteRecord[B records.Body](scrub func(*scrubber, B)) recordRule {
+	return func(s *scrubber, body records.Body) bool {
+		scrub(s, body.(B))
+		return true
 	}
-	return true
+}
+
+func keepRecord(*scrubber, records.Body) bool { return true }
+
+func dropKernelRecord(s *scrubber, _ records.Body) bool { return !s.take(ClassKernelAddress) }
+
+func dropOpaqueRecord(s *scrubber, body records.Body) bool {
+	return !s.takeText(ClassOpaque, body.Type().String()+" records")
+}
+
+// scrubBody applies the rule for a record's type.
+func (s *scrubber) scrubBody(body records.Body) bool {
+	rule := recordRules[body.Type()]
+	if _, unknown := body.(*records.Unknown); unknown || rule == nil {
+		rule = dropOpaqueRecord
+	}
+	return rule(s, body)
 }
 
 func (s *scrubber) scrubMmap(m *records.Mmap) {
@@ -101,7 +145,7 @@ func (s *scrubber) scrubMmap(m *records.Mmap) {
 	m.Addr = moved.addr
 	m.Len = moved.length
 	m.Pgoff = moved.pgoff
-	m.Filename = []byte(s.fileName(string(m.Filename)))
+	m.Filename = s.fileName(m.Filename)
 }
 
 func (s *scrubber) scrubMmap2(m *records.Mmap2) {
@@ -109,7 +153,7 @@ func (s *scrubber) scrubMmap2(m *records.Mmap2) {
 	m.Addr = moved.addr
 	m.Len = moved.length
 	m.Pgoff = moved.pgoff
-	m.Filename = []byte(s.fileName(string(m.Filename)))
+	m.Filename = s.fileName(m.Filename)
 	m.BuildID = s.buildID(m.BuildID)
 
 	// A device and an inode are another way to spell a path.
@@ -126,4 +170,38 @@ func (s *scrubber) scrubCgroup(cgroup *records.Cgroup) {
 	if name != "/" && s.takeText(ClassCgroups, name) {
 		cgroup.Path = []byte("/" + s.standIns.name("cgroup", name))
 	}
+}
+
+func (s *scrubber) scrubBuildID(id *records.BuildID) {
+	id.Filename = []byte(s.listedName(id.Misc, string(id.Filename)))
+	id.BuildID = s.buildID(id.BuildID)
+}
+
+func (s *scrubber) scrubComm(comm *records.Comm) {
+	comm.Comm = s.threadName(comm.Comm)
+}
+
+func (s *scrubber) scrubThreadMap(threads *records.ThreadMap) {
+	for i := range threads.Entries {
+		threads.Entries[i].Comm = s.threadName(threads.Entries[i].Comm)
+	}
+}
+
+func (s *scrubber) scrubKsymbol(symbol *records.Ksymbol) {
+	kernel := s.kernels.ofRecord(symbol.Misc, symbol.SampleID.ID, symbol.SampleID.PID)
+	symbol.Addr = s.codeAddress(kernel, symbol.Addr, true)
+	symbol.Name = s.symbolName(symbol.Name)
+}
+
+// scrubBPFEvent treats the tag as a build id, since it is a hash of the program.
+func (s *scrubber) scrubBPFEvent(event *records.BPFEvent) {
+	if s.take(ClassBuildIDs) {
+		clear(event.Tag[:])
+	}
+}
+
+func (s *scrubber) scrubDeferredChain(deferred *records.CallchainDeferred) {
+	kernel := s.kernels.ofRecord(deferred.Misc, deferred.SampleID.ID, deferred.SampleID.PID)
+	s.scrubChain(kernel, deferred.IPs)
+	s.crash.seeFrames(deferred.IPs...)
 }

@@ -19,6 +19,12 @@ func (s *scrubber) sampleRecord(rec *records.Record, sample *records.Sample, nex
 	removalsBefore := s.removals
 	s.scrubAddresses(sample)
 	s.scrubPayloads(sample)
+	if !wire.Zero(sample.Raw) {
+		s.scrubRaw(rec, sample)
+	}
+	if s.crash.ranges != nil {
+		s.crash.seeSample(sample)
+	}
 
 	changed := s.removals != removalsBefore
 	hasPadding := s.meta.Events[sample.Event].Attr.SampleType&paddedFields != 0
@@ -65,10 +71,6 @@ func (s *scrubber) scrubPayloads(sample *records.Sample) {
 	if hasOpaqueBytes && s.take(ClassOpaque) {
 		sample.Aux = nil
 		sample.Extra = nil
-	}
-
-	if !wire.Zero(sample.Raw) {
-		s.scrubRaw(sample)
 	}
 }
 

@@ -29,6 +29,7 @@ type Difference struct {
 // It ignores the container: file, pipe or directory, compression, byte order,
 // attr size, slack, round markers, and the features that the writer derives.
 // Records are compared in time order, up to the first pair of different types.
+// If either recording cannot be read to its end, Diff returns the error with the differences so far.
 func Diff(a, b *perfdata.File, limit int) ([]Difference, error) {
 	d := &differ{limit: limit, found: []Difference{}}
 
@@ -43,6 +44,14 @@ func Diff(a, b *perfdata.File, limit int) ([]Difference, error) {
 		readerA := newDiffReader(a, timed)
 		readerB := newDiffReader(b, timed)
 		d.compareRecords(readerA, readerB)
+
+		// Damage stops every pass, and is reported once. Only time order can reach the limit of its queue.
+		if errA == nil {
+			errA = readerA.Err()
+		}
+		if errB == nil {
+			errB = readerB.Err()
+		}
 		_ = readerA.Close() // a reader of a File has nothing to fail at
 		_ = readerB.Close()
 	}

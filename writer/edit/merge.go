@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
 	"github.com/goperfdata/go-perfdata/writer"
@@ -77,6 +79,7 @@ type merger struct {
 
 	schema  *records.Schema // of the output
 	decoder records.Decoder
+	offCPU  replay.OffCPU
 	out     encoder
 }
 
@@ -125,6 +128,7 @@ func (m *merger) record(in *mergeInput, rec *records.Record, next emit) error {
 
 	switch b := body.(type) {
 	case *records.Sample:
+		m.keepBeforeReuse(in, b, rec.Schema.ByteOrder())
 		in.rewriteSample(b)
 		m.makeRoomForIdentifier(b, len(rec.Bytes))
 	case *records.FinishedRound:
@@ -141,6 +145,28 @@ func (m *merger) record(in *mergeInput, rec *records.Record, next emit) error {
 
 	inOutput := records.Record{Schema: m.schema, Pos: rec.Pos}
 	return m.out.emit(&inOutput, body, next)
+}
+
+// keepBeforeReuse protects an off-CPU sample at perf's dummy time, which readers sort after all
+// else. If another input goes on to change its thread, the sample would get that thread's later
+// name and maps. It then gets the time at which its own recording ends.
+func (m *merger) keepBeforeReuse(in *mergeInput, sample *records.Sample, order header.ByteOrder) {
+	hasDummyTime := sample.Time != replay.Time(sample.Time)
+	if !hasDummyTime || !replay.IsOffCPU(&in.meta.Events[sample.Event]) {
+		return
+	}
+
+	ids := [...]int32{sample.PID, sample.TID}
+	if m.offCPU.Decode(sample.Raw, order) {
+		ids = [...]int32{m.offCPU.PID, m.offCPU.TID}
+	}
+	for _, other := range m.inputs {
+		if other.changesAfter(ids[0], in.lastTime) || other.changesAfter(ids[1], in.lastTime) {
+			sample.Time = in.lastTime
+			m.tally("off-CPU samples that got the time of their recording's end, as a later recording has their thread id")
+			return
+		}
+	}
 }
 
 // makeRoomForIdentifier shortens the stack copy of a sample that is too large to take the id that tells events apart.

@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"cmp"
 	"encoding/hex"
 	"fmt"
 	"maps"
@@ -80,19 +81,76 @@ func clockOrigin(set features.Set) (origin time.Duration, known bool) {
 }
 
 // processConflict looks for a process id that stands for different processes at the same time.
+//
+// A process can be renamed at any moment, and one recording may miss that, as when it watches
+// other CPUs. So two recordings contradict each other only if they have no name in common for
+// the id, and both have a name for it at one time.
 func processConflict(a, b *mergeInput) string {
-	overlap := a.firstTime <= b.lastTime && b.firstTime <= a.lastTime
-	if !overlap {
-		return ""
-	}
-
-	for _, pid := range slices.Sorted(maps.Keys(a.processNames)) {
-		nameA := a.processNames[pid]
-		nameB, inBoth := b.processNames[pid]
-		if inBoth && nameA != nameB {
+	for _, pid := range slices.Sorted(maps.Keys(a.nameChanges)) {
+		spansA := a.nameSpans(pid)
+		spansB := b.nameSpans(pid)
+		if haveCommonName(spansA, spansB) {
+			continue
+		}
+		if nameA, nameB, found := simultaneousNames(spansA, spansB); found {
 			return fmt.Sprintf("they seem to be from different machines, boots or pid namespaces: "+
 				"at the same time, process %d is %q in one and %q in the other", pid, nameA, nameB)
 		}
 	}
 	return ""
+}
+
+// A nameChange is a COMM record of a process. One without a name is a FORK or EXIT, which ends the last name.
+type nameChange struct {
+	time uint64
+	name string
+}
+
+// A nameSpan is a time in which a process had one name. It includes both ends.
+type nameSpan struct {
+	name     string
+	from, to uint64
+}
+
+// nameSpans returns the names of a process in time order.
+func (in *mergeInput) nameSpans(pid int32) []nameSpan {
+	changes := in.nameChanges[pid]
+	slices.SortStableFunc(changes, func(a, b nameChange) int { return cmp.Compare(a.time, b.time) })
+
+	var spans []nameSpan
+	for i, change := range changes {
+		if change.name == "" {
+			continue
+		}
+		// What perf synthesized has no time, and holds from the start.
+		span := nameSpan{name: change.name, from: max(change.time, in.firstTime), to: in.lastTime}
+		if i+1 < len(changes) {
+			span.to = max(changes[i+1].time, in.firstTime)
+		}
+		spans = append(spans, span)
+	}
+	return spans
+}
+
+func haveCommonName(a, b []nameSpan) bool {
+	inA := map[string]bool{}
+	for _, span := range a {
+		inA[span.name] = true
+	}
+	return slices.ContainsFunc(b, func(span nameSpan) bool { return inA[span.name] })
+}
+
+// simultaneousNames walks two lists in time order, and returns the names of the first spans that overlap.
+func simultaneousNames(a, b []nameSpan) (nameA, nameB string, found bool) {
+	for len(a) > 0 && len(b) > 0 {
+		switch {
+		case a[0].to < b[0].from:
+			a = a[1:]
+		case b[0].to < a[0].from:
+			b = b[1:]
+		default:
+			return a[0].name, b[0].name, true
+		}
+	}
+	return "", "", false
 }

@@ -19,8 +19,9 @@ type mergeInput struct {
 	name                string
 	meta                perfdata.Meta
 	firstTime, lastTime uint64
-	processNames        map[int32]string // the last name of each process
-	machine             *replay.Machine  // tells the host's records from those of guests
+	nameChanges         map[int32][]nameChange // of each process, in file order
+	lastChange          map[int32]uint64       // for each pid and tid, when it last got a name or a map, or was forked
+	machine             *replay.Machine        // tells the host's records from those of guests
 	kernel              replay.KernelLayout
 	kernelBuildID       []byte
 	hasTrace, isStat    bool
@@ -40,14 +41,15 @@ type mergeInput struct {
 // newMergeInput reads a recording once, for what tells its machine and boot.
 func newMergeInput(f *perfdata.File) (*mergeInput, error) {
 	in := &mergeInput{
-		file:         f,
-		name:         "a recording",
-		machine:      replay.NewMachine(f.Meta().Features),
-		processNames: map[int32]string{},
-		defaultIDs:   map[int]uint64{},
-		newIDs:       map[uint64]uint64{},
-		outputIDs:    map[uint64]bool{},
-		ownBuildIDs:  map[string][]byte{},
+		file:        f,
+		name:        "a recording",
+		machine:     replay.NewMachine(f.Meta().Features),
+		nameChanges: map[int32][]nameChange{},
+		lastChange:  map[int32]uint64{},
+		defaultIDs:  map[int]uint64{},
+		newIDs:      map[uint64]uint64{},
+		outputIDs:   map[uint64]bool{},
+		ownBuildIDs: map[string][]byte{},
 	}
 
 	reader := f.Records(perfdata.FileOrder)
@@ -106,8 +108,18 @@ func (in *mergeInput) surveyBody(body records.Body) {
 	case *records.IDIndex:
 		in.machine.Apply(b)
 	case *records.Comm:
-		if in.isHosts(b.Misc, &b.SampleID) && b.PID == b.TID && b.PID > 0 {
-			in.processNames[b.PID] = string(b.Comm)
+		if in.isHosts(b.Misc, &b.SampleID) {
+			in.surveyName(b.PID, b.TID, nameChange{time: b.SampleID.Time, name: string(b.Comm)})
+			in.surveyChange(b.TID, b.SampleID.Time)
+		}
+	case *records.Fork:
+		if in.isHosts(b.Misc, &b.SampleID) {
+			in.surveyName(b.PID, b.TID, nameChange{time: b.SampleID.Time})
+			in.surveyChange(b.TID, b.SampleID.Time)
+		}
+	case *records.Exit:
+		if in.isHosts(b.Misc, &b.SampleID) {
+			in.surveyName(b.PID, b.TID, nameChange{time: b.SampleID.Time})
 		}
 	case *records.BuildID:
 		in.surveyBuildID(b.Misc, string(b.Filename), b.BuildID)
@@ -127,10 +139,28 @@ func (in *mergeInput) surveyMap(m *records.Mmap2) {
 	if !in.isHosts(m.Misc, &m.SampleID) {
 		return
 	}
+	in.surveyChange(m.PID, m.SampleID.Time)
 	in.kernel.Add(m)
 	if replay.KindOf(m) == replay.MapImage {
 		in.surveyBuildID(m.Misc, replay.KernelName, m.BuildID)
 	}
+}
+
+// surveyName notes a change of name, if the thread is the main one of its process.
+func (in *mergeInput) surveyName(pid, tid int32, change nameChange) {
+	if pid == tid && pid > 0 {
+		in.nameChanges[pid] = append(in.nameChanges[pid], change)
+	}
+}
+
+func (in *mergeInput) surveyChange(id int32, timeField uint64) {
+	in.lastChange[id] = max(in.lastChange[id], replay.Time(timeField))
+}
+
+// changesAfter reports whether the recording forks, names or maps a pid or tid after a time.
+func (in *mergeInput) changesAfter(id int32, when uint64) bool {
+	last, ok := in.lastChange[id]
+	return ok && max(last, in.startTime()) > when
 }
 
 // surveyBuildID notes a build id, if it is that of the host's kernel.
@@ -164,74 +194,4 @@ func (in *mergeInput) advance() bool {
 		in.time = when
 	}
 	return true
-}
-
-// outputID returns what one of the input's ids is in the output.
-func (in *mergeInput) outputID(id uint64) uint64 {
-	if renumbered, ok := in.newIDs[id]; ok {
-		return renumbered
-	}
-	return id
-}
-
-func (in *mergeInput) rewriteSample(sample *records.Sample) {
-	sample.Event = in.unitedEvents[sample.Event]
-	sample.ID = in.outputID(sample.ID)
-	if sample.ID == 0 {
-		sample.ID = in.defaultIDs[sample.Event]
-	}
-	sample.StreamID = in.outputID(sample.StreamID)
-	in.rewriteCounts(&sample.Read)
-}
-
-func (in *mergeInput) rewriteCounts(counts *records.Counts) {
-	for i := range counts.Values {
-		counts.Values[i].ID = in.outputID(counts.Values[i].ID)
-	}
-}
-
-// rewriteTrailer rewrites the sample id that ends a kernel record.
-func (in *mergeInput) rewriteTrailer(body records.Body) {
-	trailer := fieldOf[records.SampleID](body, "SampleID")
-	if trailer == nil {
-		return
-	}
-
-	trailer.Event = in.unitedEvents[trailer.Event]
-	trailer.StreamID = in.outputID(trailer.StreamID)
-	trailer.ID = in.outputID(trailer.ID)
-	if !in.outputIDs[trailer.ID] {
-		trailer.ID = 0 // the encoder picks one of the event's
-	}
-
-	// What perf synthesized describes the start of this recording, not of the merged one.
-	if trailer.Time == 0 {
-		trailer.Time = in.time
-	}
-}
-
-// rewriteBody rewrites the ids in any record but a sample.
-func (in *mergeInput) rewriteBody(body records.Body) {
-	switch b := body.(type) {
-	case *records.Mmap2:
-		if id, ok := in.ownBuildIDs[string(b.Filename)]; ok && len(b.BuildID) == 0 {
-			b.BuildID = id
-		}
-	case *records.Read:
-		in.rewriteCounts(&b.Counts)
-	case *records.Lost:
-		b.ID = in.outputID(b.ID)
-	case *records.Throttle:
-		b.ID = in.outputID(b.ID)
-		b.StreamID = in.outputID(b.StreamID)
-	case *records.Unthrottle:
-		b.ID = in.outputID(b.ID)
-		b.StreamID = in.outputID(b.StreamID)
-	case *records.EventUpdate:
-		b.ID = in.outputID(b.ID)
-	case *records.IDIndex:
-		for i := range b.Entries {
-			b.Entries[i].ID = in.outputID(b.Entries[i].ID)
-		}
-	}
 }

@@ -173,7 +173,9 @@ func (m *merger) uniteIDs(in *mergeInput, pool *idPool) {
 				m.tally("ids that were renumbered")
 			}
 			in.outputIDs[id] = true
-			in.defaultIDs[united] = id
+			if in.defaultIDs[united] == 0 { // the first, as a later one may be a guest's
+				in.defaultIDs[united] = id
+			}
 			m.meta.Events[united].IDs = append(m.meta.Events[united].IDs, id)
 		}
 	}

@@ -2,6 +2,8 @@ package edit
 
 import (
 	"errors"
+	"math"
+	"slices"
 
 	"github.com/goperfdata/go-perfdata/internal/compat"
 	"github.com/goperfdata/go-perfdata/records"
@@ -10,9 +12,9 @@ import (
 // Repair is a step that keeps what can be read of a damaged recording and
 // makes it fit for perf. The [Report] says what was lost.
 //
-// It drops records and features that do not decode, gives tracepoints whose
-// formats are gone a stand-in without fields, and shrinks the attrs to the size
-// that the most versions of perf accept.
+// It drops records, features, stored symbols and bytes of SPE trace that do not
+// decode, gives tracepoints whose formats are gone a stand-in without fields,
+// and shrinks the attrs to the size that the most versions of perf accept.
 type Repair struct{}
 
 func (Repair) plan(j *job) ([]stage, error) {
@@ -22,7 +24,8 @@ func (Repair) plan(j *job) ([]stage, error) {
 		j.note("found " + fault.Error())
 	}
 
-	j.lateMeta()
+	hasSPE := false
+	j.lateMeta(func(rec *records.Record) { hasSPE = hasSPE || speInfoOf(rec) != nil })
 	if len(j.meta.Events) == 0 {
 		hopeless := errors.New("nothing can be repaired: no event is left to give the records their layout")
 		return nil, errors.Join(errors.Join(faults...), hopeless)
@@ -30,7 +33,18 @@ func (Repair) plan(j *job) ([]stage, error) {
 	for i := range j.meta.Events {
 		j.meta.Events[i].Attr.Size = 0 // the writer picks the smallest that holds the attr
 	}
-	return j.mend()
+
+	stages, err := j.mend()
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(j.meta.Events, readsCounters) {
+		stages = append(stages, newCounterMender(j))
+	}
+	if hasSPE {
+		stages = append(stages, newSPEMender(j))
+	}
+	return stages, nil
 }
 
 // mend removes what makes any perf refuse a recording.
@@ -55,8 +69,23 @@ func (m *mender) record(rec *records.Record, next emit) error {
 	if err != nil {
 		return m.dropUndecodable(rec, err)
 	}
-	if index, ok := body.(*records.IDIndex); ok && hasUnknownID(index, rec.Schema) {
-		return m.drop(rec)
+
+	switch b := body.(type) {
+	case *records.IDIndex:
+		if hasUnknownID(b, rec.Schema) {
+			return m.drop(rec)
+		}
+	case *records.Feature:
+		if b.FeatID > math.MaxUint8 {
+			m.tally("FEATURE records whose number no header has room for")
+			return m.drop(rec)
+		}
+	}
+
+	// The metadata was mended, and its records would bring the damage back.
+	// An update is harmless, and may rename an event in mid-stream.
+	if declaresMeta(body) && rec.Type() != records.TypeEventUpdate {
+		return m.fold()
 	}
 	if compat.Misaligned(rec) {
 		return m.pad(rec, body, next)

@@ -13,6 +13,9 @@ import (
 func (j *job) mendFeatures() error {
 	j.dropUndecodableFeatures()
 	j.mendCPUCounts()
+	if err := j.dropCorruptEmbeddedFiles(); err != nil {
+		return err
+	}
 	if err := j.splitJoinedCmdline(); err != nil {
 		return err
 	}
@@ -27,6 +30,28 @@ func (j *job) dropUndecodableFeatures() {
 			j.dropFeature(section.ID, err.Error())
 		}
 	}
+}
+
+// dropCorruptEmbeddedFiles looks inside simpleperf's stored symbols, where each file has a message of its own.
+func (j *job) dropCorruptEmbeddedFiles() error {
+	var stored features.SimpleperfFile2
+	if j.meta.Features.Get(&stored) != nil {
+		return nil // the recording has none
+	}
+
+	var sound features.SimpleperfFile2
+	for _, message := range stored.Messages {
+		var alone features.Set
+		if err := alone.Put(&features.SimpleperfFile2{Messages: [][]byte{message}}); err != nil {
+			return err
+		}
+		if _, err := alone.EmbeddedFiles(); err != nil {
+			j.tally("files whose stored symbols do not decode, and were dropped")
+			continue
+		}
+		sound.Messages = append(sound.Messages, message)
+	}
+	return j.meta.Features.Put(&sound)
 }
 
 // mendCPUCounts drops an impossible NRCPUS. Without a sound one, the features that take their length from it go.

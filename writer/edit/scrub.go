@@ -126,7 +126,7 @@ func (s *scrubber) surveyRecord(rec *records.Record) {
 	case *records.Comm:
 		s.threads.survey(b.Comm)
 	case *records.IDIndex:
-		s.kernels.machine.Apply(b)
+		s.kernels.surveyIndex(b)
 	}
 }
 

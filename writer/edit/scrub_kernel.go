@@ -149,6 +149,8 @@ type kernelShifts struct {
 	machine  *replay.Machine
 	recorded map[replay.SystemID]*replay.KernelLayout // from the survey
 
+	guestsHaveIDs bool // an ID_INDEX ties sample ids to guests
+
 	host   *kernelShift
 	guests map[replay.SystemID]*kernelShift
 }
@@ -169,6 +171,14 @@ func (ks *kernelShifts) surveyMap(m records.Mmap2) {
 	}
 	m.Misc = records.ModeKernel // a layout takes the maps of its own system as the host's
 	ks.recorded[system].Add(&m)
+}
+
+// surveyIndex takes note of the sample ids of guests.
+func (ks *kernelShifts) surveyIndex(index *records.IDIndex) {
+	ks.machine.Apply(index)
+	if len(index.Guests) > 0 {
+		ks.guestsHaveIDs = true
+	}
 }
 
 // endSurvey fixes the shift of the host. Those of guests are made when they are needed.

@@ -19,7 +19,7 @@ func (s *scrubber) sampleRecord(rec *records.Record, sample *records.Sample, nex
 	removalsBefore := s.removals
 	s.scrubAddresses(sample)
 	s.scrubPayloads(sample)
-	if !wire.Zero(sample.Raw) {
+	if len(sample.Raw) > 0 && !wire.Zero(sample.Raw) { // the length spares most samples a call
 		s.scrubRaw(rec, sample)
 	}
 	if s.crash.ranges != nil {
@@ -36,9 +36,19 @@ func (s *scrubber) sampleRecord(rec *records.Record, sample *records.Sample, nex
 
 // scrubAddresses scrubs the addresses of code and data in a sample.
 func (s *scrubber) scrubAddresses(sample *records.Sample) {
-	kernel := s.kernels.ofRecord(sample.Misc, sample.ID, sample.PID)
-	sample.IP = s.codeAddress(kernel, sample.IP, replay.IsKernelMode(sample.Misc))
-	s.scrubChain(kernel, sample.Callchain)
+	// This runs for every sample, so the usual cases are decided here, without a call.
+	kernel := s.kernels.host
+	if s.kernels.guestsHaveIDs || replay.IsGuestMode(sample.Misc) {
+		kernel = s.kernels.ofRecord(sample.Misc, sample.ID, sample.PID)
+	}
+	inKernelMode := replay.IsKernelMode(sample.Misc)
+	if inKernelMode || kernel.arch.IsKernel(sample.IP) {
+		sample.IP = s.codeAddress(kernel, sample.IP, inKernelMode)
+	}
+	if len(sample.Callchain) > 0 {
+		s.scrubChain(kernel, sample.Callchain)
+	}
+
 	for i := range sample.BranchStack {
 		branch := &sample.BranchStack[i]
 		branch.From = s.codeAddress(kernel, branch.From, false)

@@ -139,6 +139,7 @@ func (m *merger) record(in *mergeInput, rec *records.Record, next emit) error {
 		}
 		m.seen[rec.Type()] = true
 	default:
+		body = in.withOwnBuildID(body)
 		in.rewriteTrailer(body)
 		in.rewriteBody(body)
 	}

@@ -27,11 +27,11 @@ type mergeInput struct {
 	hasTrace, isStat    bool
 
 	// From uniting the metadata:
-	unitedEvents []int             // for each of its events, the index in the output
-	defaultIDs   map[int]uint64    // by united event, for its samples that have no id
-	newIDs       map[uint64]uint64 // for those that are renumbered
-	outputIDs    map[uint64]bool   // all that it has in the output
-	ownBuildIDs  map[string][]byte // of files that an earlier input has another build of
+	unitedEvents []int                 // for each of its events, the index in the output
+	defaultIDs   map[int]uint64        // by united event, for its samples that have no id
+	newIDs       map[uint64]uint64     // for those that are renumbered
+	outputIDs    map[uint64]bool       // all that it has in the output
+	ownBuildIDs  map[listedFile][]byte // of files that an earlier input has another build of
 
 	// While the records are merged:
 	reader *perfdata.Reader
@@ -49,7 +49,7 @@ func newMergeInput(f *perfdata.File) (*mergeInput, error) {
 		defaultIDs:  map[int]uint64{},
 		newIDs:      map[uint64]uint64{},
 		outputIDs:   map[uint64]bool{},
-		ownBuildIDs: map[string][]byte{},
+		ownBuildIDs: map[listedFile][]byte{},
 	}
 
 	reader := f.Records(perfdata.FileOrder)

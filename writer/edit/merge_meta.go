@@ -9,6 +9,7 @@ import (
 	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/features/tracefmt"
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/records"
 )
 
@@ -190,20 +191,35 @@ func (m *merger) adoptFeatures(in *mergeInput) {
 	}
 }
 
+// A listedFile is what a build id is for. The host and each guest have files of their own.
+type listedFile struct {
+	system replay.SystemID
+	name   string
+}
+
+func listedFileOf(entry *features.BuildIDEntry) listedFile {
+	file := listedFile{system: replay.Host, name: entry.Filename}
+	if replay.IsGuestMode(entry.Misc) {
+		file.system = max(replay.SystemID(entry.PID), replay.DefaultGuest)
+	}
+	return file
+}
+
 // uniteBuildIDs lists the files of all inputs. The header has room for one id of a file,
 // so for a file that was rebuilt between the recordings, the later id moves into its maps.
 func (m *merger) uniteBuildIDs() error {
 	var united features.BuildID
-	listed := map[string][]byte{}
+	listed := map[listedFile][]byte{}
 	for _, in := range m.inputs {
 		for _, entry := range in.meta.Features.BuildIDs() {
-			listedID, isListed := listed[entry.Filename]
+			file := listedFileOf(&entry)
+			listedID, isListed := listed[file]
 			switch {
 			case !isListed:
-				listed[entry.Filename] = entry.BuildID
+				listed[file] = entry.BuildID
 				united.Entries = append(united.Entries, entry)
 			case !bytes.Equal(unpadBuildID(listedID), unpadBuildID(entry.BuildID)):
-				in.ownBuildIDs[entry.Filename] = entry.BuildID
+				in.ownBuildIDs[file] = entry.BuildID
 				m.note(fmt.Sprintf("%s has another build of %s, whose id is now in its MMAP2 records", in.name, entry.Filename))
 			}
 		}

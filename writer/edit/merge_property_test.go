@@ -138,3 +138,35 @@ func TestMergeGoesByTheNamesOfAProcessOverTime(t *testing.T) {
 		})
 	}
 }
+
+func TestMergeKeepsEachBuildOfAFile(t *testing.T) {
+	// The position of /app in the list decides its build id.
+	recording := func(pid int32, mapping records.Body, listed ...string) string {
+		meta := withBuildIDs(t, clockEvent(0, 0), records.ModeUser, listed...)
+		return fixture(t, meta, mapping, &records.Sample{Misc: records.ModeUser, PID: pid, TID: pid, Time: uint64(pid), IP: 0x1000})
+	}
+	withInode := &records.Mmap2{Misc: records.ModeUser, PID: 8, TID: 8, Addr: 0x1000, Len: 16, Ino: 5, Filename: []byte("/app")}
+	old := &records.Mmap{Misc: records.ModeUser, PID: 9, TID: 9, Addr: 0x1000, Len: 16, Filename: []byte("/app")}
+
+	out, err := merge(t,
+		recording(7, userMap("/app", 0x1000), "/app"),
+		recording(8, withInode, "/x", "/app"),
+		recording(9, old, "/x", "/y", "/app"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	equal(t, []string{"/app 1", "/app 2", "/app 3"}, sampledFiles(t, out))
+}
+
+func TestMergeKeepsTheBuildIDsOfHostAndGuestApart(t *testing.T) {
+	listedIn := func(mode records.Misc) string {
+		return fixture(t, withBuildIDs(t, clockEvent(0, 0), mode, "/app"), &records.Sample{Time: 1})
+	}
+	out, err := merge(t, listedIn(records.ModeGuestUser), listedIn(records.ModeUser))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if listed := open(t, out).Meta().Features.BuildIDs(); len(listed) != 2 {
+		t.Errorf("got %v", listed)
+	}
+}

@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/records"
 )
 
@@ -51,10 +52,6 @@ func (in *mergeInput) rewriteTrailer(body records.Body) {
 // rewriteBody rewrites the ids in any record but a sample.
 func (in *mergeInput) rewriteBody(body records.Body) {
 	switch b := body.(type) {
-	case *records.Mmap2:
-		if id, ok := in.ownBuildIDs[string(b.Filename)]; ok && len(b.BuildID) == 0 {
-			b.BuildID = id
-		}
 	case *records.Read:
 		in.rewriteCounts(&b.Counts)
 	case *records.Lost:
@@ -71,5 +68,27 @@ func (in *mergeInput) rewriteBody(body records.Body) {
 		for i := range b.Entries {
 			b.Entries[i].ID = in.outputID(b.Entries[i].ID)
 		}
+	}
+}
+
+// withOwnBuildID returns the map of a file that an earlier input has another build of as an
+// MMAP2 with the input's own build id, for which an MMAP has no room. Any other body stays as it is.
+func (in *mergeInput) withOwnBuildID(body records.Body) records.Body {
+	m, isMap := replay.AsMap(body)
+	if !isMap || len(in.ownBuildIDs) == 0 || replay.IsBuildID(m.BuildID) {
+		return body
+	}
+
+	file := listedFile{system: in.machine.SystemOf(m.Misc, m.SampleID.ID), name: string(m.Filename)}
+	id, differs := in.ownBuildIDs[file]
+	if !differs {
+		return body
+	}
+
+	// The id takes the place of the device and the inode.
+	return &records.Mmap2{
+		Misc: m.Misc, PID: m.PID, TID: m.TID,
+		Addr: m.Addr, Len: m.Len, Pgoff: m.Pgoff, Prot: m.Prot, Flags: m.Flags,
+		BuildID: id, Filename: m.Filename, SampleID: m.SampleID,
 	}
 }

@@ -37,6 +37,10 @@ type sampleBatch struct {
 	samples  []pendingSample
 	contexts []sampleContext
 	words    []uint64
+
+	// One core writes these fields for every sample while the other reads those of
+	// the batch before. The padding keeps the two out of each other's cache lines.
+	_ [128]byte
 }
 
 // fill replaces the content of the batch with the next samples of src, and
@@ -59,19 +63,26 @@ func (b *sampleBatch) fill(src *source, times *timeSpan) bool {
 
 // add copies a sample into the batch.
 func (b *sampleBatch) add(s *session.Sample, byThread bool) {
-	context := sampleContext{
-		owner: owner{event: s.Event, comm: s.Comm},
-		maps:  s.Maps,
-		mode:  s.Record.Misc.Mode(),
-	}
+	var pid, tid int32
 	if byThread {
-		context.pid = s.PID
-		context.tid = s.TID
+		pid = s.PID
+		tid = s.TID
 	}
+	mode := s.Record.Misc.Mode()
 
-	sameAsLast := len(b.contexts) > 0 && context == b.contexts[len(b.contexts)-1]
+	// This runs for every sample. Comparing field by field is faster than building a context to compare.
+	sameAsLast := false
+	if len(b.contexts) > 0 {
+		last := &b.contexts[len(b.contexts)-1]
+		sameOwner := last.event == s.Event && last.pid == pid && last.tid == tid && last.comm == s.Comm
+		sameAsLast = sameOwner && last.maps == s.Maps && last.mode == mode
+	}
 	if !sameAsLast {
-		b.contexts = append(b.contexts, context)
+		b.contexts = append(b.contexts, sampleContext{
+			owner: owner{event: s.Event, pid: pid, tid: tid, comm: s.Comm},
+			maps:  s.Maps,
+			mode:  mode,
+		})
 	}
 
 	b.words = append(b.words, s.Callchain...)

@@ -169,6 +169,7 @@ func (c *collector) computeKeys(b *sampleBatch) {
 	chainStart := 0
 	context := -1
 	var contextID uint64
+	key := c.keyBytes
 
 	for i := range b.samples {
 		s := &b.samples[i]
@@ -178,15 +179,17 @@ func (c *collector) computeKeys(b *sampleBatch) {
 		}
 
 		// The ip is part of the key because it is the stack if the chain has no frames.
-		key := wire.AppendWords(c.keyBytes[:0], b.words[chainStart:s.chainEnd])
+		key = wire.AppendWords(key[:0], b.words[chainStart:s.chainEnd])
 		key = binary.LittleEndian.AppendUint64(key, s.ip)
 		key = binary.LittleEndian.AppendUint64(key, contextID)
-		c.keyBytes = key
 
-		s.key.index = maphash.Bytes(c.seeds[0], key)
-		s.key.check = maphash.Bytes(c.seeds[1], key)
+		s.key = tallyKey{
+			index: maphash.Bytes(c.seeds[0], key),
+			check: maphash.Bytes(c.seeds[1], key),
+		}
 		chainStart = s.chainEnd
 	}
+	c.keyBytes = key
 }
 
 // contextID returns a number that no other context has had. A context that was

@@ -52,9 +52,14 @@ func printSamples(w io.Writer, s *session.Session, opts *Options, format sampleF
 func (p *printer) appendFrame(b []byte, f session.Frame) []byte {
 	text, cached := p.frameTexts.get(f)
 	if !cached {
-		*text = p.format.appendFrame((*text)[:0], f, p.lookup(f))
+		p.makeFrameText(text, f)
 	}
 	return append(b, *text...)
+}
+
+// makeFrameText fills a place in frameTexts.
+func (p *printer) makeFrameText(text *[]byte, f session.Frame) {
+	*text = p.format.appendFrame((*text)[:0], f, p.lookup(f))
 }
 
 // A detailKind says how the value of a detail is printed.

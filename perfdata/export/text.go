@@ -126,8 +126,14 @@ func appendTextDetails(b []byte, details []detail) []byte {
 func (p *printer) appendTextStack(b []byte, s *session.Sample) []byte {
 	p.stack = s.AppendStack(p.stack[:0])
 	for _, f := range p.stack {
+		// This is appendFrame spelled out, which saves a call in the hottest loop of the format.
+		frameText, cached := p.frameTexts.get(f)
+		if !cached {
+			p.makeFrameText(frameText, f)
+		}
+
 		b = append(b, '\t')
-		b = p.appendFrame(b, f)
+		b = append(b, *frameText...)
 		b = append(b, '\n')
 	}
 	return append(b, '\n')

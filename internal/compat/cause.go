@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/fault"
 	"github.com/goperfdata/go-perfdata/records"
 )
 
@@ -55,7 +56,7 @@ func framingCause(e *header.FormatError) cause {
 	}
 
 	// To perf, text after a pipe looks like the start of a long record.
-	if errors.Is(e, header.ErrTruncated) || strings.Contains(e.Error(), "text instead") {
+	if errors.Is(e, header.ErrTruncated) || errors.Is(e, fault.ErrText) {
 		return recordsCut
 	}
 	return recordsBroken

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/fault"
 	"github.com/goperfdata/go-perfdata/perfdata/internal/input"
 	"github.com/goperfdata/go-perfdata/records"
 )
@@ -89,8 +90,8 @@ func (f *framer) next() (Span, error) {
 func (f *framer) firstSize(pos header.Position, b []byte) (int64, error) {
 	const maxQuoted = 48
 	if startsWithText(b) {
-		detail := fmt.Sprintf("text instead of a record: %q", b[:min(len(b), maxQuoted)])
-		return 0, input.Damage(pos, "record", header.ErrCorrupt, detail)
+		cause := fmt.Errorf("%w: %w: %q", header.ErrCorrupt, fault.ErrText, b[:min(len(b), maxQuoted)])
+		return 0, &header.FormatError{Pos: pos, Field: "record", Err: cause}
 	}
 
 	size, err := records.Size(b, f.ByteOrder)

@@ -96,7 +96,7 @@ func (m *Machine) applyMap(r *records.Mmap2) Effect {
 	id := m.SystemOf(r.Misc, r.SampleID.ID)
 	if id == DefaultGuest && IsKernelMode(r.Misc) {
 		// perf kvm gives the maps of a guest's kernel the pid of its hypervisor.
-		id = guestOfPID(r.PID)
+		id = GuestOfPID(r.PID)
 	}
 
 	if id == Host {
@@ -107,15 +107,21 @@ func (m *Machine) applyMap(r *records.Mmap2) Effect {
 }
 
 func (m *Machine) setBuildID(misc records.Misc, pid int32, name string, buildID []byte) SystemID {
-	id := Host
-	if IsGuestMode(misc) {
-		id = guestOfPID(pid)
-	}
+	id := SystemOfBuildID(misc, pid)
 	m.system(id).objects.setBuildID(BuildIDName(misc, name), buildID)
 	return id
 }
 
-func guestOfPID(pid int32) SystemID { return max(SystemID(pid), DefaultGuest) }
+// SystemOfBuildID returns the system whose file an entry in the list of build ids is for.
+func SystemOfBuildID(misc records.Misc, pid int32) SystemID {
+	if IsGuestMode(misc) {
+		return GuestOfPID(pid)
+	}
+	return Host
+}
+
+// GuestOfPID returns the guest that the hypervisor with the given pid runs.
+func GuestOfPID(pid int32) SystemID { return max(SystemID(pid), DefaultGuest) }
 
 // indexGuests notes the sample ids that perf inject --guest-data gave to the records of guests.
 func (m *Machine) indexGuests(index *records.IDIndex) {
@@ -197,7 +203,7 @@ func (m *Machine) locateInGuest(out *Sample, id SystemID) SystemID {
 		return id
 	}
 
-	if own := m.guests[guestOfPID(out.PID)]; own != nil && own.kernelMaps != nil {
+	if own := m.guests[GuestOfPID(out.PID)]; own != nil && own.kernelMaps != nil {
 		guest = own
 	}
 	t := m.host.threads.get(out.PID, out.TID)

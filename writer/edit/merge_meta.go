@@ -198,11 +198,7 @@ type listedFile struct {
 }
 
 func listedFileOf(entry *features.BuildIDEntry) listedFile {
-	file := listedFile{system: replay.Host, name: entry.Filename}
-	if replay.IsGuestMode(entry.Misc) {
-		file.system = max(replay.SystemID(entry.PID), replay.DefaultGuest)
-	}
-	return file
+	return listedFile{system: replay.SystemOfBuildID(entry.Misc, entry.PID), name: entry.Filename}
 }
 
 // uniteBuildIDs lists the files of all inputs. The header has room for one id of a file,

@@ -214,8 +214,8 @@ func (ks *kernelShifts) ofRecord(misc records.Misc, id uint64, pid int32) *kerne
 	system := ks.machine.SystemOf(misc, id)
 
 	// A sample that the host took of a guest has the pid of the hypervisor, by which that guest goes.
-	if system == replay.DefaultGuest && pid > 0 && ks.recorded[replay.SystemID(pid)] != nil {
-		system = replay.SystemID(pid)
+	if guest := replay.GuestOfPID(pid); system == replay.DefaultGuest && ks.recorded[guest] != nil {
+		system = guest
 	}
 	return ks.ofSystem(system)
 }

@@ -160,8 +160,8 @@ func (st *Stats) finish(events []header.Event) {
 	if st.Events == nil {
 		st.Events = []EventStats{} // a list in JSON, not null
 	}
-	for i := range events {
-		st.Events[i].Name = events[i].Name
+	for i, name := range eventNames(events) {
+		st.Events[i].Name = name
 	}
 
 	if st.Samples > 0 {

@@ -230,9 +230,11 @@ func (s *story) switchOut(t task) {
 	s.add(&records.Switch{Misc: records.MiscSwitchOut, SampleID: s.trailer(t)})
 }
 
-// runGuest names, maps or samples the guest's task that has the ids of t.
-func (s *story) runGuest(t task) {
+// runGuest names, maps or samples the guest's process that has the pid of a host's task.
+// The guest has no forks or exits, so each of its ids stays with one process.
+func (s *story) runGuest(host task) {
 	const mode = records.ModeGuestUser
+	t := task{pid: host.pid, tid: host.pid}
 	at := s.trailer(t)
 	at.ID = guestID
 

@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/goperfdata/go-perfdata/header"
@@ -27,25 +28,25 @@ type needs struct {
 	// everything is set if the recording has a trace, whose samples a survey does not see.
 	everything bool
 
-	// mappedFiles is true for a process's program, which is its first map after an exec.
-	mappedFiles map[mappedFile]bool
-	hasProgram  map[int32]bool  // by pid
-	files       map[string]bool // the paths of the files that are kept; set by complete
+	processes map[int32]*processFiles
+	files     map[string]bool // the paths of the files that are kept; set by complete
 }
 
-type mappedFile struct {
-	pid    int32
-	object *replay.Object
+// processFiles are the files that the processes with one pid have mapped.
+type processFiles struct {
+	all []*replay.Object
+	// A program is the first map after an exec. It is kept even if no sample is in it.
+	programs   []*replay.Object
+	hasProgram bool
 }
 
 func newNeeds(s *selection) *needs {
 	return &needs{
-		selection:   s,
-		tasks:       newTaskNeeds(),
-		touched:     newTouchedMaps(),
-		mappedFiles: map[mappedFile]bool{},
-		hasProgram:  map[int32]bool{},
-		files:       map[string]bool{},
+		selection: s,
+		tasks:     newTaskNeeds(),
+		touched:   newTouchedMaps(),
+		processes: map[int32]*processFiles{},
+		files:     map[string]bool{},
 	}
 }
 
@@ -56,18 +57,31 @@ func (n *needs) noteMap(misc records.Misc, pid, tid int32, m *replay.Map) {
 	}
 	n.tasks.noteMapper(pid, tid)
 
-	file := mappedFile{pid: pid, object: m.Object}
-	isProgram := !n.hasProgram[pid]
-	n.mappedFiles[file] = n.mappedFiles[file] || isProgram
-	n.hasProgram[pid] = true
+	process := n.processes[pid]
+	if process == nil {
+		process = new(processFiles)
+		n.processes[pid] = process
+	}
+	if !process.hasProgram {
+		process.hasProgram = true
+		process.programs = append(process.programs, m.Object)
+	}
+
+	// A process has few files, but may map them again and again. Looking back only so far
+	// keeps out nearly all repeats, at a bounded cost.
+	const lookBack = 256
+	recent := process.all[max(0, len(process.all)-lookBack):]
+	if !slices.Contains(recent, m.Object) {
+		process.all = append(process.all, m.Object)
+	}
 }
 
 func (n *needs) noteComm(comm *records.Comm, index int64) {
 	n.tasks.noteRename(comm.TID, index)
 
 	isExec := comm.PID == comm.TID && comm.Misc&records.MiscCommExec != 0
-	if isExec {
-		delete(n.hasProgram, comm.PID)
+	if process := n.processes[comm.PID]; isExec && process != nil {
+		process.hasProgram = false
 	}
 }
 
@@ -80,9 +94,16 @@ func (n *needs) complete(events []header.Event) {
 	for object := range n.touched.objects {
 		n.files[object.Path] = true
 	}
-	for file, isProgram := range n.mappedFiles {
-		if n.tasks.mapsNeededAfter(file.pid, beforeAll) && (isProgram || n.touched.all) {
-			n.files[file.object.Path] = true
+	for pid, process := range n.processes {
+		if !n.tasks.mapsNeededAfter(pid, beforeAll) {
+			continue
+		}
+		kept := process.programs
+		if n.touched.all {
+			kept = process.all
+		}
+		for _, object := range kept {
+			n.files[object.Path] = true
 		}
 	}
 }

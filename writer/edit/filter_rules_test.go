@@ -128,3 +128,21 @@ func TestFewSamplesKeepOnlyTheMapsThatTheyReferTo(t *testing.T) {
 		}
 	}
 }
+
+func TestManySamplesKeepAllMapsOfTheirProcessOnly(t *testing.T) {
+	mapOf := func(pid int32, slot uint64, name string) records.Body {
+		return &records.Mmap{Misc: records.ModeUser, PID: pid, TID: pid, Addr: slot << 12, Len: 1 << 12, Filename: []byte(name)}
+	}
+	bodies := []records.Body{mapOf(1, 1, "/program"), mapOf(1, 2, "/late"), mapOf(2, 1, "/foreign")}
+	for time := range uint64(5000) {
+		bodies = append(bodies, &records.Sample{Misc: records.ModeUser, PID: 1, TID: 1, IP: 0x1010, Time: time + 1})
+	}
+	bodies = append(bodies, &records.Sample{Misc: records.ModeUser, PID: 1, TID: 1, IP: 0x2010, Time: 6000})
+
+	path := fixture(t, clockEvent(0, 0), bodies...)
+	out := through(t, path, nil, edit.Filter{PIDs: []int32{1}})
+	equal(t, samples(t, path), samples(t, out))
+	if strings.Contains(string(content(t, out)), "/foreign") {
+		t.Error("the map of another process is still there")
+	}
+}

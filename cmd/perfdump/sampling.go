@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,8 +28,8 @@ const (
 
 // sampleFlags are the flags of every command that resolves samples.
 type sampleFlags struct {
+	namingFlags
 	session     session.Options
-	symbols     symbolize.Options
 	export      export.Options
 	noSymbols   bool
 	mask        string
@@ -42,11 +41,10 @@ type sampleFlags struct {
 }
 
 func (s *sampleFlags) add(cmd *cobra.Command) {
+	s.namingFlags.add(cmd)
+
 	f := cmd.Flags()
 	f.StringVar(&s.export.Event, "event", "", "take only the event `NAME`")
-	f.StringVar(&s.symbols.Symfs, "symfs", "", "look for binaries under `DIR`")
-	f.StringVar(&s.symbols.Kallsyms, "kallsyms", "", "take kernel symbols from `FILE`")
-	f.StringVar(&s.symbols.BuildIDCache, "buildid-dir", "", "perf's cache of binaries is `DIR` (default ~/.debug)")
 	f.BoolVar(&s.symbols.Lines, "lines", false, "find source lines and inlined calls")
 	f.BoolVar(&s.symbols.Mangled, "no-demangle", false, "leave C++ and Rust names mangled")
 	f.BoolVar(&s.noSymbols, "no-symbols", false, "read no binaries")
@@ -54,30 +52,6 @@ func (s *sampleFlags) add(cmd *cobra.Command) {
 	f.StringVar(&s.mask, "pac-mask", "", "strip the bits of `MASK` from arm64 callchains")
 	f.IntVar(&s.addressBits, "va-bits", 0, "strip arm64 pointer signatures, for addresses of `N` bits")
 	cmd.MarkFlagsMutuallyExclusive("pac-mask", "va-bits")
-}
-
-// complete checks the flags, and derives the options that they and FILE imply.
-func (s *sampleFlags) complete(path string) error {
-	mask, err := s.pointerAuthMask()
-	if err != nil {
-		return err
-	}
-	s.session.PointerAuthMask = mask
-
-	// A mistyped path would otherwise only show as missing names.
-	for _, given := range []string{s.symbols.Symfs, s.symbols.Kallsyms} {
-		if given == "" {
-			continue
-		}
-		if _, err := os.Stat(given); err != nil {
-			return err
-		}
-	}
-
-	if s.symbols.Kallsyms == "" {
-		s.symbols.Kallsyms = storedKallsyms(path)
-	}
-	return nil
 }
 
 // pointerAuthMask returns the mask that --pac-mask or --va-bits gives, or 0.
@@ -114,25 +88,25 @@ func (s *sampleFlags) addRecordHook(hook func(*records.Record)) {
 	}
 }
 
-// storedKallsyms returns the copy of kallsyms that perf record --kcore keeps in its directory, or "".
-func storedKallsyms(recording string) string {
-	path := filepath.Join(recording, "kcore_dir", "kallsyms")
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	return path
-}
-
 // A sampleJob reads a session to its end, and writes a command's result.
 type sampleJob func(*session.Session, *export.Options) error
 
 // withSession runs a job on the samples of FILE, and then says what they lack.
 func (a *app) withSession(path string, flags *sampleFlags, job sampleJob) error {
-	if err := flags.complete(path); err != nil {
+	mask, err := flags.pointerAuthMask()
+	if err != nil {
 		return err
 	}
+	flags.session.PointerAuthMask = mask
 
+	return a.withNaming(path, &flags.namingFlags, func(symbols *symbolize.Options) error {
+		flags.symbols = *symbols
+		return a.openSession(path, flags, job)
+	})
+}
+
+// openSession is withSession once the flags have been checked.
+func (a *app) openSession(path string, flags *sampleFlags, job sampleJob) error {
 	if path == "-" {
 		return a.withReader(path, perfdata.TimeOrder, func(r *perfdata.Reader) error {
 			return a.runSession(r.Meta(), flags, job, func(opts *session.Options) *session.Session {

@@ -46,12 +46,12 @@ func Open(path string, opts *Options) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if info.IsDir() {
-		return openDirectory(path, o)
-	}
 
 	if o.Name == "" {
 		o.Name = path
+	}
+	if info.IsDir() {
+		return openDirectory(path, o)
 	}
 	if !info.Mode().IsRegular() {
 		return spoolPath(path, o)
@@ -168,6 +168,10 @@ func (f *File) Meta() Meta { return f.meta.Clone() }
 
 // Schema returns the compiled form of the events in [File.Meta].
 func (f *File) Schema() *records.Schema { return f.meta.schema }
+
+// Options returns the options that the file was opened with. Their Context is
+// never nil, and their Name is the path if [Open] was given none.
+func (f *File) Options() Options { return f.opts }
 
 // Size returns the number of stored bytes, over all files of a directory.
 func (f *File) Size() (n int64) {

@@ -1,5 +1,7 @@
 package perfdata
 
+import "context"
+
 // Options control how a recording is opened. nil is the same as the zero value.
 type Options struct {
 	// Copy reads through a reused buffer instead of lending slices of a mapping.
@@ -16,11 +18,18 @@ type Options struct {
 	// Trusted lifts the limits on how much compressed data may unpack to. A
 	// recording needs it only if it has many millions of samples that are all alike.
 	Trusted bool
+	// Context, unless it is nil, stops all work on the recording once it is done: opening, reading, and
+	// the sessions, symbols, exports and edits made of it. Their error names the input, and wraps the context's.
+	Context context.Context
 }
 
 func (o *Options) orDefault() Options {
-	if o == nil {
-		return Options{}
+	var opts Options
+	if o != nil {
+		opts = *o
 	}
-	return *o
+	if opts.Context == nil {
+		opts.Context = context.Background()
+	}
+	return opts
 }

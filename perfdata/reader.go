@@ -215,6 +215,9 @@ func (r *Reader) Meta() Meta {
 // Order returns the order that the reader was made with.
 func (r *Reader) Order() Order { return r.order }
 
+// Options returns the options of the recording, as [File.Options] does.
+func (r *Reader) Options() Options { return r.file.opts }
+
 // Layout returns the arrangement of the recording, as [File.Layout] does.
 func (r *Reader) Layout() (*Layout, error) { return r.file.Layout() }
 

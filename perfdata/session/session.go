@@ -1,6 +1,7 @@
 package session
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -83,6 +84,12 @@ func (s *Session) Arch() arch.Arch { return s.replay.Arch() }
 
 // Meta returns the metadata, as [perfdata.Reader.Meta] does.
 func (s *Session) Meta() perfdata.Meta { return s.reader.Meta() }
+
+// Context returns the [perfdata.Options.Context] of the recording, which is never nil.
+func (s *Session) Context() context.Context { return s.reader.Options().Context }
+
+// Name returns what stands for the recording in errors, which may be "".
+func (s *Session) Name() string { return s.reader.Options().Name }
 
 // Kernel returns the image of the host's kernel, or nil if no record so far has mapped it.
 func (s *Session) Kernel() *Object { return s.replay.Kernel() }

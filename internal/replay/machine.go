@@ -103,7 +103,7 @@ func (m *Machine) applyMap(r *records.Mmap2) Effect {
 		m.layout.Add(r)
 		m.arch.KernelStart = m.layout.Start()
 	}
-	return Effect{System: id, Map: m.system(id).addMap(r)}
+	return Effect{System: id, Map: m.system(id).addMap(r, m.arch)}
 }
 
 func (m *Machine) setBuildID(misc records.Misc, pid int32, name string, buildID []byte) SystemID {

@@ -11,6 +11,12 @@ import (
 // KernelName is what perf calls the image of the host's kernel.
 const KernelName = "[kernel.kallsyms]"
 
+// What perf calls the code that the kernel maps into each process.
+const (
+	VDSOName       = "[vdso]"
+	CompatVDSOName = "[vdso32]" // in the list of build ids, that of a 32-bit process under a 64-bit kernel
+)
+
 const (
 	hostKernelPrefix  = "[kernel.kallsyms"
 	guestKernelPrefix = "[guest.kernel.kallsyms"

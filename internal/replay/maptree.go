@@ -101,3 +101,11 @@ func (n *node) replace(start, end uint64, middle *node) *node {
 func (n *node) insert(m *Map) *node {
 	return n.replace(m.Start, m.End, leaf(m))
 }
+
+// layOver returns the tree below with all maps of n on top of its own.
+func (n *node) layOver(below *node) *node {
+	if n == nil {
+		return below
+	}
+	return n.right.layOver(n.left.layOver(below).insert(n.m))
+}

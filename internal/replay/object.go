@@ -2,6 +2,7 @@ package replay
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/hex"
 	"fmt"
 	"math"
@@ -31,71 +32,94 @@ type Object struct {
 	// Name is the path, or what perf shows in its place, such as "[kernel.kallsyms]".
 	// A module has a name like "[ext4]", unless the header lists its build id.
 	Name string
-	// Path differs from Name only for a module: it is what the map record gave.
+	// Path differs from Name for a module, where it is what the map record gave,
+	// and for the vdso of a 32-bit process under a 64-bit kernel, where it is "[vdso32]".
 	Path string
 	// BuildID is in hex, or empty. An old recording pads a short one with zeros.
 	BuildID string
 	// For the kernel: a symbol, such as _text, and its address in the recorded boot, or 0 if that was hidden.
 	RefSymbol  string
 	RefAddress uint64
+
+	// The device and inode of a file, which tell apart two that had one path, as in two containers.
+	// They are 0 where the record has none, and Generation is 0 for a process older than the recording.
+	Major, Minor      uint32
+	Inode, Generation uint64
+	// PID is the first process that mapped the object. It is 0 for those of a kernel.
+	PID int32
+	// Guest says that the object is of a virtual machine, whose paths and pids mean nothing on the host.
+	Guest bool
+	// Ambiguous says that the recording lists several build ids for Path, and not which is this file's.
+	Ambiguous bool
 }
 
 // An objectTable hands out one Object for each file of a system.
-//
-// A build id reaches a file in three ways: in its map record, in the header's
-// list, or in a BUILD_ID record that follows the map. In the last case the
-// Object exists already, and gets its id afterwards.
+// A file goes by its path and what else its map record has: the build id, or the device and inode.
 type objectTable struct {
-	byKey    map[string]*Object // by name, then a NUL and the build id if the map record had one
-	buildIDs map[string]string  // by name, from the header and from BUILD_ID records
-	key      []byte             // reused for lookups
+	guest    bool
+	byKey    map[string]*Object
+	listings map[string]*listing // by path
+	key      []byte              // reused for lookups
 }
 
-func newObjectTable() objectTable {
-	return objectTable{byKey: map[string]*Object{}, buildIDs: map[string]string{}}
+func newObjectTable(id SystemID) objectTable {
+	return objectTable{guest: id != Host, byKey: map[string]*Object{}, listings: map[string]*listing{}}
 }
 
-func (t *objectTable) get(kind ObjectKind, name, buildID []byte) *Object {
-	t.key = append(t.key[:0], name...)
-	if IsBuildID(buildID) {
-		t.key = append(t.key, 0)
-		t.key = append(t.key, buildID...)
-	}
-	if obj := t.byKey[string(t.key)]; obj != nil && obj.Kind == kind {
+// named returns the Object that a name alone identifies.
+func (t *objectTable) named(kind ObjectKind, name []byte, pid int32) *Object {
+	return t.get(kind, &records.Mmap2{PID: pid, Filename: name})
+}
+
+// get returns the Object of the file that a map record describes.
+func (t *objectTable) get(kind ObjectKind, r *records.Mmap2) *Object {
+	t.setKey(r)
+	if obj := t.byKey[string(t.key)]; obj != nil && obj.Kind == kind && sameGeneration(obj, r) {
 		return obj
 	}
 
-	path := string(name)
-	listedID := t.buildIDs[path]
-	obj := &Object{Kind: kind, Name: path, Path: path, BuildID: listedID}
-	if IsBuildID(buildID) {
-		obj.BuildID = hex.EncodeToString(buildID)
+	path := string(r.Filename)
+	obj := &Object{
+		Kind: kind, Name: path, Path: path, Guest: t.guest,
+		Major: r.Maj, Minor: r.Min, Inode: r.Ino, Generation: r.InoGeneration,
 	}
-	if kind == ObjectModule && listedID == "" {
+	if !IsKernelMode(r.Misc) {
+		obj.PID = r.PID
+	}
+	key := string(t.key)
+	t.byKey[key] = obj
+
+	listed := t.listings[path]
+	if kind == ObjectModule && (listed == nil || listed.buildID == "") {
 		obj.Name = ModuleName(path)
 	}
 
-	t.byKey[string(t.key)] = obj
+	switch {
+	case IsBuildID(r.BuildID):
+		obj.BuildID = hex.EncodeToString(r.BuildID)
+	case kind == ObjectFile || kind == ObjectKernel || kind == ObjectModule:
+		t.listingOf(path).add(key, obj)
+	}
 	return obj
 }
 
-// setBuildID takes an id from the header or from a BUILD_ID record.
-func (t *objectTable) setBuildID(name string, id []byte) {
-	if !IsBuildID(id) {
-		return
-	}
-	hexID := hex.EncodeToString(id)
-	t.buildIDs[name] = hexID
-
-	obj := t.byKey[name]
+func (t *objectTable) setKey(r *records.Mmap2) {
+	t.key = append(t.key[:0], r.Filename...)
 	switch {
-	case obj == nil:
-	case obj.BuildID == "":
-		obj.BuildID = hexID
-	case obj.BuildID != hexID:
-		// The file was replaced during the recording, so its next map gets a new Object.
-		delete(t.byKey, name)
+	case IsBuildID(r.BuildID):
+		t.key = append(t.key, 0, 'b')
+		t.key = append(t.key, r.BuildID...)
+	case r.Ino != 0:
+		t.key = append(t.key, 0, 'i')
+		t.key = binary.LittleEndian.AppendUint32(t.key, r.Maj)
+		t.key = binary.LittleEndian.AppendUint32(t.key, r.Min)
+		t.key = binary.LittleEndian.AppendUint64(t.key, r.Ino)
 	}
+}
+
+// sameGeneration is false if the inode has been given to a new file. The maps that perf reads from /proc have none.
+func sameGeneration(obj *Object, r *records.Mmap2) bool {
+	return obj.Generation == r.InoGeneration || obj.Generation == 0 || r.InoGeneration == 0
 }
 
 // newMap returns the map that a record of the given kind describes, or nil if perf ignores it.
@@ -107,12 +131,12 @@ func (t *objectTable) newMap(kind MapKind, r *records.Mmap2) *Map {
 
 	switch kind {
 	case MapFile:
-		m.Object = t.get(ObjectFile, r.Filename, r.BuildID)
+		m.Object = t.get(ObjectFile, r)
 	case MapGenerated:
-		m.Object = t.get(ObjectGenerated, fmt.Appendf(nil, "/tmp/perf-%d.map", r.PID), nil)
+		m.Object = t.named(ObjectGenerated, fmt.Appendf(nil, "/tmp/perf-%d.map", r.PID), r.PID)
 		m.Offset = m.Start
 	case MapAnonymous:
-		m.Object = t.get(ObjectAnonymous, r.Filename, nil)
+		m.Object = t.named(ObjectAnonymous, r.Filename, r.PID)
 		m.Offset = m.Start
 	case MapImage:
 		m.Object = t.newImage(r)
@@ -122,9 +146,9 @@ func (t *objectTable) newMap(kind MapKind, r *records.Mmap2) *Map {
 		}
 	case MapTrampoline:
 		// Pgoff is the address of the same code in the kernel image.
-		m.Object = t.get(ObjectKernel, []byte(KernelName), nil)
+		m.Object = t.named(ObjectKernel, []byte(KernelName), 0)
 	case MapModule:
-		m.Object = t.get(ObjectModule, r.Filename, r.BuildID)
+		m.Object = t.get(ObjectModule, r)
 		m.Offset = 0
 	default:
 		return nil
@@ -136,11 +160,31 @@ func (t *objectTable) newMap(kind MapKind, r *records.Mmap2) *Map {
 // one each time, because earlier samples keep the reference symbol of their own record.
 func (t *objectTable) newImage(r *records.Mmap2) *Object {
 	nameEnd := bytes.IndexByte(r.Filename, ']') + 1
+	name := r.Filename[:nameEnd]
 
-	image := *t.get(ObjectKernel, r.Filename[:nameEnd], r.BuildID)
+	image := *t.get(ObjectKernel, &records.Mmap2{Filename: name, BuildID: r.BuildID})
 	image.RefSymbol = string(r.Filename[nameEnd:])
 	image.RefAddress = r.Pgoff
 
-	t.byKey[string(r.Filename[:nameEnd])] = &image
+	t.byKey[string(name)] = &image
+	if !IsBuildID(r.BuildID) {
+		t.listingOf(image.Path).files = []listedFile{{key: image.Path, object: &image}}
+	}
 	return &image
+}
+
+// newVDSO returns the map of a process's vdso. Old kernels give its address as the offset.
+// compat says that it is the other vdso that a 64-bit kernel has, for 32-bit processes.
+func (t *objectTable) newVDSO(r *records.Mmap2, compat bool) *Map {
+	file := *r
+	file.Pgoff = 0
+	if compat {
+		file.Filename = []byte(CompatVDSOName)
+	}
+
+	m := t.newMap(MapFile, &file)
+	if m.Object.Name != VDSOName {
+		m.Object.Name = VDSOName
+	}
+	return m
 }

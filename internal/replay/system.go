@@ -2,8 +2,10 @@ package replay
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/goperfdata/go-perfdata/records"
+	"github.com/goperfdata/go-perfdata/records/arch"
 )
 
 // A SystemID names the host or one of its guests. Each has its own pids, files and kernel.
@@ -26,17 +28,24 @@ type system struct {
 	kernelMaps *node
 	image      *Object // nil until a record maps the kernel image
 	// modules came after the last map of the image. They lie on top of it, whichever comes first.
-	modules []*Map
+	modules   []*Map
+	hasBPFMap bool
 }
 
 func newSystem(id SystemID) *system {
-	return &system{id: id, threads: newThreadTable(), objects: newObjectTable()}
+	return &system{id: id, threads: newThreadTable(), objects: newObjectTable(id)}
 }
 
 // addMap applies a map record and returns its map, or nil if perf ignores it.
-func (s *system) addMap(r *records.Mmap2) *Map {
+func (s *system) addMap(r *records.Mmap2, a arch.Arch) *Map {
 	kind := KindOf(r)
-	m := s.objects.newMap(kind, r)
+
+	var m *Map
+	if kind == MapFile && string(r.Filename) == VDSOName {
+		m = s.objects.newVDSO(r, isCompatVDSO(a, r.Addr))
+	} else {
+		m = s.objects.newMap(kind, r)
+	}
 
 	switch kind {
 	case MapIgnored:
@@ -46,15 +55,33 @@ func (s *system) addMap(r *records.Mmap2) *Map {
 	case MapTrampoline:
 		s.addKernelCode(m)
 	case MapModule:
+		s.addModule(m)
+	default:
+		s.threads.get(r.PID, r.TID).process.addMap(m, r.Prot&protExec != 0)
+	}
+	return m
+}
+
+// isCompatVDSO reports whether a vdso is that of a 32-bit process under a 64-bit kernel.
+// These architectures put the vdso of a 64-bit process above 4 GiB.
+func isCompatVDSO(a arch.Arch, addr uint64) bool {
+	mapsHigh := a.Family == arch.X86 || a.Family == arch.Arm64
+	return mapsHigh && !a.Is32 && addr <= math.MaxUint32
+}
+
+// addModule maps a module. None is at address 0: there, kptr_restrict has hidden where it is,
+// or it is simpleperf's "[bpf]", which stands for whatever no other map covers.
+func (s *system) addModule(m *Map) {
+	switch {
+	case m.Start != 0:
 		s.kernelMaps = s.kernelMaps.insert(m)
 		if len(s.modules) < maxModules {
 			s.modules = append(s.modules, m)
 		}
-	default:
-		p := s.threads.get(r.PID, r.TID).process
-		p.maps = p.maps.insert(m)
+	case m.Object.Path == "[bpf]" && !s.hasBPFMap:
+		s.hasBPFMap = true
+		s.kernelMaps = s.kernelMaps.layOver(leaf(m))
 	}
-	return m
 }
 
 // setImage gives a guest's kernel perf's name for it. A record that was made
@@ -86,7 +113,7 @@ func (s *system) applyKsymbol(k *records.Ksymbol) *Map {
 	const unregister = 1 // PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER
 
 	if k.Flags&unregister == 0 {
-		m := &Map{Start: k.Addr, End: k.Addr + uint64(k.Len), Object: s.objects.get(ObjectKsymbol, k.Name, nil)}
+		m := &Map{Start: k.Addr, End: k.Addr + uint64(k.Len), Object: s.objects.named(ObjectKsymbol, k.Name, 0)}
 		s.kernelMaps = s.kernelMaps.insert(m)
 		return m
 	}

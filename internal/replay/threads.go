@@ -11,6 +11,8 @@ type process struct {
 	maps        *node
 	liveThreads int
 	leaderGone  bool
+
+	program *Map // the first code that was mapped since the last exec; see hugetext.go
 }
 
 type thread struct {
@@ -160,6 +162,7 @@ func (tt *threadTable) fork(f *records.Fork) {
 	mapsFollow := newProcess && f.Misc&records.MiscForkExec != 0
 	if child.process.maps == nil && !mapsFollow {
 		child.process.maps = inherited
+		child.process.program = parent.process.program
 	}
 }
 
@@ -171,6 +174,9 @@ func (tt *threadTable) rename(c *records.Comm) {
 	}
 
 	t := tt.get(c.PID, c.TID)
+	if c.Misc&records.MiscCommExec != 0 {
+		t.process.program = nil
+	}
 	t.named = true
 	if t.comm != string(c.Comm) { // the comparison does not allocate
 		t.comm = string(c.Comm)

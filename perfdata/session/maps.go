@@ -32,17 +32,29 @@ type Map = replay.Map
 //		// Name is the path, or what perf shows in its place, such as "[kernel.kallsyms]".
 //		// A module has a name like "[ext4]", unless the header lists its build id.
 //		Name string
-//		// Path differs from Name only for a module: it is what the map record gave.
+//		// Path differs from Name for a module, where it is what the map record gave,
+//		// and for the vdso of a 32-bit process under a 64-bit kernel, where it is "[vdso32]".
 //		Path string
 //		// BuildID is in hex, or empty. An old recording pads a short one with zeros.
 //		BuildID string
 //		// For the kernel: a symbol, such as _text, and its address in the recorded boot, or 0 if that was hidden.
 //		RefSymbol  string
 //		RefAddress uint64
+//
+//		// The device and inode of a file, which tell apart two that had one path, as in two containers.
+//		// They are 0 where the record has none, and Generation is 0 for a process older than the recording.
+//		Major, Minor      uint32
+//		Inode, Generation uint64
+//		// PID is the first process that mapped the object. It is 0 for those of a kernel.
+//		PID int32
+//		// Guest says that the object is of a virtual machine, whose paths and pids mean nothing on the host.
+//		Guest bool
+//		// Ambiguous says that the recording lists several build ids for Path, and not which is this file's.
+//		Ambiguous bool
 //	}
 //
-// It must not be changed. The session fills in an empty BuildID when a later record gives one, so do
-// not read that field on another goroutine during [Session.Next].
+// It must not be changed. The session sets BuildID and Ambiguous when a later record lists a build id, so do
+// not read those fields on another goroutine during [Session.Next].
 type Object = replay.Object
 
 // An ObjectKind says where the symbols of an [Object] are to be found.

@@ -45,6 +45,16 @@ type Frame struct {
 	Return bool
 }
 
+// Instruction returns an address within the instruction that the frame is at. For a return address that
+// is the call before it: after a call that does not return comes another line, or another function.
+func (f Frame) Instruction() uint64 {
+	atStartOfMap := f.Map != nil && f.Address == f.Map.Start // no call precedes it, so it is a trampoline
+	if f.Return && !atStartOfMap {
+		return f.Address - 1
+	}
+	return f.Address
+}
+
 // Kernel reports whether the frame is in a kernel or hypervisor.
 func (f Frame) Kernel() bool {
 	return f.Mode == records.ModeKernel || f.Mode == records.ModeGuestKernel || f.Mode == records.ModeHypervisor
@@ -67,8 +77,16 @@ func (s *Sample) IP() Frame {
 
 // find leaves an address of unknown mode without a map, as perf does: it may be of any address space.
 func (f *Frame) find(maps *Maps) {
-	if f.Mode != 0 {
-		f.Map = maps.Find(f.Mode, f.Address)
+	if f.Mode == 0 {
+		return
+	}
+	f.Map = maps.Find(f.Mode, f.Address)
+
+	// A call may be the last instruction of its map.
+	if f.Return && (f.Map == nil || f.Map.Start == f.Address) {
+		if caller := maps.Find(f.Mode, f.Address-1); caller != nil {
+			f.Map = caller
+		}
 	}
 }
 
@@ -87,7 +105,7 @@ func (s *Sample) AppendStack(dst []Frame) []Frame {
 		}
 
 		f.Address = pc
-		inPreviousMap := f.Map != nil && pc >= f.Map.Start && pc < f.Map.End
+		inPreviousMap := f.Map != nil && pc > f.Map.Start && pc < f.Map.End
 		if !inPreviousMap {
 			f.find(&s.Maps)
 		}

@@ -22,6 +22,11 @@ type Options struct {
 	Lines bool
 	// Mangled leaves C++ and Rust names as they are.
 	Mangled bool
+	// Short leaves parameters and return types out of C++ and Rust names. Mangled overrides it.
+	Short bool
+	// Hermetic reads nothing of this machine but what the other options name: no binary at its
+	// recorded path, no /proc and no ~/.debug. Set it for a recording that you do not trust.
+	Hermetic bool
 }
 
 // A Location is a place in a function.
@@ -29,6 +34,9 @@ type Location struct {
 	Function string
 	Linkage  string // the name before demangling
 	Offset   uint64 // from the start of the function; 0 for an inlined one
+	// Start is the address that the function has in its file, or at run time if it has no file.
+	// Size is its length in bytes. Both are 0 for an inlined one.
+	Start, Size uint64
 	// With [Options.Lines], where the binary has them:
 	File      string
 	Line      int
@@ -185,5 +193,8 @@ func (z *Symbolizer) load(obj *session.Object) (symbolSource, error) {
 type singleFunction string
 
 func (name singleFunction) lookup(f session.Frame) []Location {
-	return []Location{{Linkage: string(name), Offset: f.Map.FileOffset(f.Address)}}
+	return []Location{{Linkage: string(name), Offset: f.Map.FileOffset(f.Address), Start: f.Map.Start, Size: f.Map.End - f.Map.Start}}
 }
+
+// Close gives back the files that the symbolizer holds. Locations stay valid.
+func (z *Symbolizer) Close() error { return nil }

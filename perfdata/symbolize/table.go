@@ -123,5 +123,5 @@ func (t table) locate(addr uint64) []Location {
 	if s == nil {
 		return nil
 	}
-	return []Location{{Linkage: s.name, Offset: addr - s.start}}
+	return []Location{{Linkage: s.name, Offset: addr - s.start, Start: s.start, Size: s.end - s.start}}
 }

@@ -42,6 +42,7 @@ func resolveAll(t *testing.T, path string) []sampleMeaning {
 			place := frameMeaning{mode: frame.Mode, offset: frame.Address}
 			if frame.Map != nil {
 				place.object = *frame.Map.Object
+				place.object.PID = 0 // an edit may change which process maps a file first
 				place.offset = frame.Map.FileOffset(frame.Address) - place.object.RefAddress
 			}
 			meaning.frames = append(meaning.frames, place)

@@ -22,6 +22,7 @@ func TestImportsRunOneWay(t *testing.T) {
 	// Each package may import only those before it.
 	order := []string{
 		"internal/text", "internal/wire", "internal/fault", "internal/prefetch", "internal/atomicfile",
+		"perfdata/objfile",
 		"header", "records", "records/arch", "records/spe",
 		"features", "features/tracefmt",
 		"internal/spesource", "internal/counters", "internal/deferred", "internal/replay",

@@ -1,0 +1,11 @@
+// Package objfile finds, verifies and caches the files that a recording names:
+// binaries, debug files, kallsyms, perf maps and jitdumps.
+//
+// Describe a file with a [Ref], and ask a [Cache] for it. The cache looks in
+// its [Source]: this machine ([Host]), a copy of another machine's tree
+// ([Root]), a folder of files ([Dir]), several of them ([Chain]) or your own.
+// Whatever the source, a file with another build id is never returned.
+//
+// A Ref may come from an untrusted recording. Only Host opens a path as it is
+// recorded; Root and Dir stay inside their folder.
+package objfile

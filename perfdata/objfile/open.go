@@ -1,0 +1,68 @@
+package objfile
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+)
+
+// openFile maps the regular file at a path of this machine.
+func openFile(name string) (Blob, error) {
+	info, err := os.Stat(name)
+	if err = checkRegular(info, err); err != nil {
+		return nil, err
+	}
+	f, err := os.OpenFile(name, openFlags, 0)
+	if err != nil {
+		return nil, openError(err)
+	}
+	defer f.Close()
+	return mapFile(f)
+}
+
+// checkRegular takes the results of a stat. It refuses devices and FIFOs, and with
+// them the files of /proc, which have no size. Opening or reading any could block.
+func checkRegular(info fs.FileInfo, err error) error {
+	if err != nil {
+		return openError(err)
+	}
+	if !info.Mode().IsRegular() || info.Size() == 0 {
+		return ErrNotRegular
+	}
+	return nil
+}
+
+func openError(err error) error {
+	if errors.Is(err, fs.ErrPermission) {
+		return ErrDenied
+	}
+	return ErrNotFound
+}
+
+// mapFile returns the content of an open file, which may then be closed.
+func mapFile(f *os.File) (Blob, error) {
+	info, err := f.Stat()
+	if err = checkRegular(info, err); err != nil {
+		return nil, err
+	}
+	if info.Size() > math.MaxInt {
+		return nil, ErrTooLarge
+	}
+
+	b := &blob{name: f.Name()}
+	if err := b.load(f, int(info.Size())); err != nil {
+		return nil, fmt.Errorf("reading %s: %w", f.Name(), err)
+	}
+
+	// A file that has left its path, as in an upgrade, is not written to any more.
+	b.unchanged = func() bool {
+		now, err := os.Stat(b.name)
+		if err != nil || !os.SameFile(info, now) {
+			return true
+		}
+		return now.Size() == info.Size() && now.ModTime().Equal(info.ModTime())
+	}
+	return b, nil
+}

@@ -1,0 +1,16 @@
+//go:build !unix
+
+package objfile
+
+import (
+	"io"
+	"os"
+)
+
+const openFlags = os.O_RDONLY
+
+func (b *blob) load(f *os.File, size int) error {
+	b.data = make([]byte, size)
+	_, err := io.ReadFull(f, b.data)
+	return err
+}

@@ -1,0 +1,116 @@
+package objfile
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+)
+
+// A Kind says what a file is wanted for, which decides where it is looked for.
+type Kind uint8
+
+// The kinds of file.
+const (
+	Binary     Kind = iota // a program or a library
+	Debug                  // a binary's separate debug file, or a dwz file
+	VDSO                   // the kernel's shared object in each process
+	Kernel                 // vmlinux
+	Module                 // a kernel module, which may be packed with gzip, xz or zstd
+	Kallsyms               // the symbols of the kernel that has the Ref's build id
+	PerfMap                // /tmp/perf-PID.map of the Ref's process
+	Jitdump                // jit-PID.dump
+	SplitDebug             // a .dwo or .dwp file
+)
+
+var kindNames = [...]string{"binary", "debug file", "vdso", "kernel", "module", "kallsyms", "perf map", "jitdump", "split debug file"}
+
+func (k Kind) String() string {
+	if int(k) < len(kindNames) {
+		return kindNames[k]
+	}
+	return fmt.Sprintf("Kind(%d)", k)
+}
+
+// isELF reports whether files of the kind are ELF files.
+func (k Kind) isELF() bool {
+	return k != Kallsyms && k != PerfMap && k != Jitdump
+}
+
+// A Ref is what a recording knows of a file. What it does not know is zero.
+type Ref struct {
+	Kind Kind
+
+	// Path is the path on the recorded machine, with the kernel's " (deleted)"
+	// if it has that. For Debug it is the path of the binary. Kernel, Kallsyms,
+	// VDSO and PerfMap need none.
+	Path string
+
+	// BuildID is the GNU build id in hexadecimal.
+	BuildID string
+
+	// Link is the name in a binary's .gnu_debuglink or the path in its
+	// .gnu_debugaltlink, for Debug. CRC is the checksum in .gnu_debuglink,
+	// which identifies the debug file of a binary that has no build id.
+	Link string
+	CRC  uint32
+
+	// Major, Minor, Inode and Generation are those of the MMAP2 record.
+	Major, Minor      uint32
+	Inode, Generation uint64
+
+	// PID is a process that mapped the file, and Start is the address of that
+	// map. For PerfMap, Start is an address in generated code. With them, Host
+	// tells the recorded process from a later one that has its pid.
+	PID   int32
+	Start uint64
+
+	// Release and Hostname are those of the recorded machine.
+	Release, Hostname string
+
+	// SharedName says that another file of the recording has the same base
+	// name, so that the name alone identifies neither.
+	SharedName bool
+}
+
+// The reasons why a file is not opened. Test for them with [errors.Is].
+var (
+	ErrNotFound   = errors.New("not found")
+	ErrDenied     = errors.New("permission denied")
+	ErrNotRegular = errors.New("not a regular file")
+	ErrMismatch   = errors.New("build id mismatch")
+	ErrBroken     = errors.New("not a readable ELF file")
+	ErrTooLarge   = errors.New("too large")
+	ErrForeign    = errors.New("recorded on another machine, without a build id")
+	ErrReplaced   = errors.New("not the file that was mapped, which has no recorded build id")
+	ErrAmbiguous  = errors.New("several files have its name, and it has no recorded build id")
+	ErrOtherBoot  = errors.New("kallsyms is of another kernel or boot")
+	ErrHidden     = errors.New("kernel.kptr_restrict hides the addresses")
+)
+
+// moreTelling returns the first of two reasons, unless it says only that nothing was there.
+func moreTelling(first, second error) error {
+	if first == nil || (errors.Is(first, ErrNotFound) && second != nil) {
+		return second
+	}
+	return first
+}
+
+const deletedSuffix = " (deleted)"
+
+// cleanPath returns the recorded path as an absolute one that has no "..".
+func (r Ref) cleanPath() string {
+	if r.Kind == PerfMap && r.Path == "" {
+		return perfMapPath(r.PID)
+	}
+	return path.Clean("/" + strings.TrimSuffix(r.Path, deletedSuffix))
+}
+
+// deleted reports whether the file had left its path before it was recorded.
+func (r Ref) deleted() bool {
+	return strings.HasSuffix(r.Path, deletedSuffix)
+}
+
+func perfMapPath(pid int32) string {
+	return fmt.Sprintf("/tmp/perf-%d.map", pid)
+}

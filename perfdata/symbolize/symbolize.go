@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/goperfdata/go-perfdata/features"
+	"github.com/goperfdata/go-perfdata/perfdata/objfile"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 )
 
@@ -27,6 +28,9 @@ type Options struct {
 	// Hermetic reads nothing of this machine but what the other options name: no binary at its
 	// recorded path, no /proc and no ~/.debug. Set it for a recording that you do not trust.
 	Hermetic bool
+	// Files, if not nil, is the only way to files, and Symfs and BuildIDCache are unused.
+	// Symbolizers that share it load each build once. The caller closes it.
+	Files *objfile.Cache
 }
 
 // A Location is a place in a function.

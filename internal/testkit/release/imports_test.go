@@ -23,6 +23,7 @@ func TestImportsRunOneWay(t *testing.T) {
 	order := []string{
 		"internal/text", "internal/wire", "internal/fault", "internal/prefetch", "internal/atomicfile",
 		"perfdata/objfile",
+		"perfdata/internal/demangle", "perfdata/internal/symtab", "perfdata/internal/pclntab",
 		"header", "records", "records/arch", "records/spe",
 		"features", "features/tracefmt",
 		"internal/spesource", "internal/counters", "internal/deferred", "internal/replay",

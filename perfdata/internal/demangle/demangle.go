@@ -1,0 +1,61 @@
+// Package demangle turns the linker's name of a C++, Rust or OCaml function into one that people read.
+package demangle
+
+import (
+	"strings"
+
+	itanium "github.com/ianlancetaylor/demangle"
+)
+
+// A Style says how much of a name is printed.
+type Style uint8
+
+const (
+	// Full is what perf 7.3 prints.
+	Full Style = iota
+
+	// Short has no parameters, return type, template arguments or clone suffix.
+	// Overloads and instances of one template so share a name.
+	Short
+)
+
+// A short linkage name can expand without bound. The limits are far above what compilers write.
+const (
+	maxLinkageLength = 1 << 14
+	maxLengthLog2    = 16
+)
+
+// Name returns the readable form of a linkage name. A name that is not mangled, or is
+// malformed, is returned as it is. A suffix such as "@plt" or a symbol version stays.
+func Name(linkage string, style Style) string {
+	if len(linkage) > maxLinkageLength {
+		return linkage
+	}
+	mangled, _, _ := strings.Cut(linkage, "@")
+	suffix := linkage[len(mangled):]
+
+	plain := demangle(mangled, style)
+	if plain == "" {
+		return linkage
+	}
+	return plain + suffix
+}
+
+// demangle returns "" for a name that it cannot read.
+func demangle(mangled string, style Style) (plain string) {
+	defer func() {
+		if recover() != nil {
+			plain = "" // the library panics on some malformed names
+		}
+	}()
+
+	if !strings.HasPrefix(mangled, "_Z") && !strings.HasPrefix(mangled, "_R") {
+		return ""
+	}
+	options := []itanium.Option{itanium.MaxLength(maxLengthLog2)}
+	if style == Short {
+		options = append(options, itanium.NoParams, itanium.NoTemplateParams, itanium.NoEnclosingParams)
+	}
+	plain, _ = itanium.ToString(keepUnderscores(mangled), options...)
+	return plain
+}

@@ -73,6 +73,10 @@ func (f *File) openDataFiles() error {
 
 	expected := 0
 	for _, number := range numbers {
+		if err := f.opts.cancelled(); err != nil {
+			return err
+		}
+
 		if number != expected {
 			f.noteMissingDataFile(expected)
 		}

@@ -91,7 +91,7 @@ func load(src *input.Source, o Options) (*File, error) {
 	}
 	if input.IsPacked(head) {
 		defer src.Close()
-		return Spool(src.Stream(), &o)
+		return spool(src.Stream(), o)
 	}
 
 	f := &File{opts: o, sources: []*input.Source{src}}
@@ -131,6 +131,9 @@ func (f *File) readMain(head []byte) error {
 		return err
 	}
 	f.preambleEnd = f.meta.readPreamble(f.region(0, minStep))
+	if err := f.opts.cancelled(); err != nil {
+		return err
+	}
 
 	// Damaged attrs are only a fault if the events were found elsewhere.
 	if len(f.meta.Events) == 0 {
@@ -143,6 +146,7 @@ func (f *File) readMain(head []byte) error {
 func (f *File) region(i, step int) frame.Region {
 	src := f.sources[i]
 	region := frame.Region{
+		Context:   f.opts.Context,
 		Window:    src.NewWindow(step),
 		Name:      src.Name,
 		ByteOrder: f.header.ByteOrder,

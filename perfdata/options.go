@@ -1,6 +1,10 @@
 package perfdata
 
-import "context"
+import (
+	"context"
+
+	"github.com/goperfdata/go-perfdata/internal/cancel"
+)
 
 // Options control how a recording is opened. nil is the same as the zero value.
 type Options struct {
@@ -18,6 +22,12 @@ type Options struct {
 	// Trusted lifts the limits on how much compressed data may unpack to. A
 	// recording needs it only if it has many millions of samples that are all alike.
 	Trusted bool
+	// MaxUnpacked, if it is above 0, limits the bytes that a gzip or zstd wrapper may unpack to, and
+	// likewise the compressed records of one pass. It is a further limit, which Trusted does not lift.
+	MaxUnpacked int64
+	// TempDir is the folder for temporary files: those of [Spool], and of edits of the recording.
+	// The default is [os.TempDir].
+	TempDir string
 	// Context, unless it is nil, stops all work on the recording once it is done: opening, reading, and
 	// the sessions, symbols, exports and edits made of it. Their error names the input, and wraps the context's.
 	Context context.Context
@@ -33,3 +43,6 @@ func (o *Options) orDefault() Options {
 	}
 	return opts
 }
+
+// cancelled returns the error that ends all work once the context is done, and nil before.
+func (o *Options) cancelled() error { return cancel.Err(o.Context, o.Name) }

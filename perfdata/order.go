@@ -86,6 +86,7 @@ func (f *File) newUnpacking(files int) *frame.Unpacking {
 		BatchSize: stepSize(files) / 2,
 		Live:      f.isLive(),
 		Trusted:   f.opts.Trusted,
+		MaxBytes:  f.opts.MaxUnpacked,
 	}
 	// A goroutine that is blocked on a live stream could not be stopped.
 	if !u.Live && files <= maxFilesReadAhead {

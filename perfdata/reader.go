@@ -131,6 +131,12 @@ func (r *Reader) nextOutput() bool {
 
 	unused := len(r.output.Data) - r.at
 	err := r.producer.Next(&r.output, unused)
+
+	// A cancelled walker ends as a damaged one does, so whatever the producer made of that does not count.
+	if r.file.opts.Context.Err() != nil {
+		r.end(r.file.opts.cancelled())
+		return false
+	}
 	if err == io.EOF { //nolint:errorlint // a wrapped EOF is damage, not the end
 		// The records are sound, but the recording is only if the rest of it is too.
 		r.end(order.JoinErrors(r.file.faults))
@@ -196,7 +202,8 @@ func (r *Reader) end(err error) {
 func (r *Reader) Record() *records.Record { return &r.rec }
 
 // Err returns nil if the recording was read to a clean end. Damage is a [*FormatError], or several
-// joined; other errors are from I/O. It is also nil before the end, and after an early Close.
+// joined; other errors are from I/O or from [Options.Context]. It is also nil before the end, and
+// after an early Close.
 func (r *Reader) Err() error { return r.err }
 
 // Meta is [File.Meta] with all that the records read so far have added, such as an event that perf

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"strconv"
 
 	"golang.org/x/term"
 
@@ -14,6 +15,23 @@ import (
 
 // stdinName stands for a file's name in messages about "-".
 const stdinName = "standard input"
+
+// A byteLimit is the value of a flag that limits a size, where 0 is no limit. It
+// refuses a negative number, which would silently lift the limit.
+type byteLimit int64
+
+func (l *byteLimit) String() string { return strconv.FormatInt(int64(*l), 10) }
+
+func (*byteLimit) Type() string { return "int" }
+
+func (l *byteLimit) Set(value string) error {
+	limit, err := strconv.ParseInt(value, 10, 64)
+	if err != nil || limit < 0 {
+		return errors.New("it takes a number of bytes, such as 100000000")
+	}
+	*l = byteLimit(limit)
+	return nil
+}
 
 // terminal reports whether f is one.
 func terminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }

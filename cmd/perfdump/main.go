@@ -130,6 +130,9 @@ error, and 2 for wrong usage.`
 		"lift the limits on how much compressed input may unpack to")
 	flags.Int64Var(&a.options.MaxQueue, "max-queue", 0,
 		"hold at most `BYTES` to sort by time (default 256 MiB plus 256 times the input)")
+	flags.Var((*byteLimit)(&a.options.MaxUnpacked), "max-unpacked",
+		"refuse compressed input that unpacks to more than `BYTES`")
+	flags.StringVar(&a.options.TempDir, "temp-dir", "", "put temporary files in `DIR` (default $TMPDIR)")
 
 	root.AddCommand(
 		a.infoCommand(),

@@ -19,7 +19,8 @@ const (
 )
 
 // Collect adds up the samples of a session, on two cores. Its memory grows
-// with the number of distinct stacks, not of samples.
+// with the number of distinct stacks, not of samples. If the session's context is
+// done before it has finished, it returns an error and no profile.
 func Collect(s *session.Session, opts *Options) (*Profile, error) {
 	src, err := newSource(s, opts)
 	if err != nil {
@@ -28,8 +29,13 @@ func Collect(s *session.Session, opts *Options) (*Profile, error) {
 
 	c := newCollector()
 	times := c.run(src)
+	if err := src.cancelled(); err != nil {
+		return nil, err
+	}
 
 	p := &Profile{
+		ctx:       s.Context(),
+		name:      s.Name(),
 		meta:      s.Meta(),
 		threads:   src.opts.Threads,
 		locations: c.locations,
@@ -38,6 +44,9 @@ func Collect(s *session.Session, opts *Options) (*Profile, error) {
 	}
 	for i := range p.locations {
 		p.locations[i].lines = src.lookup(p.locations[i].Frame)
+		if err := src.watch.Err(); err != nil {
+			return nil, err
+		}
 	}
 
 	if src.selected != nil {

@@ -28,9 +28,13 @@ type flameEvent struct {
 
 // WriteFlameGraph writes an interactive flame graph of every event, as one HTML page that fetches nothing.
 func (p *Profile) WriteFlameGraph(w io.Writer) error {
-	labels, stacks := p.fold(func(name string, kernel bool) label {
+	watch := p.newWatch()
+	labels, stacks := p.fold(watch, func(name string, kernel bool) label {
 		return label{Name: name, Kernel: kernel}
 	})
+	if watch.Look() {
+		return watch.Err()
+	}
 
 	data := flameData{
 		Title:  strings.Join(p.meta.Features.Cmdline(), " "),
@@ -45,6 +49,10 @@ func (p *Profile) WriteFlameGraph(w io.Writer) error {
 		})
 	}
 
+	if watch.Look() {
+		return watch.Err()
+	}
+
 	// Marshal escapes <, > and &, so no name can end the script element.
 	encoded, err := json.Marshal(data)
 	if err != nil {
@@ -52,7 +60,7 @@ func (p *Profile) WriteFlameGraph(w io.Writer) error {
 	}
 
 	before, after, _ := bytes.Cut(flamePage, []byte("DATA"))
-	_, err = w.Write(slices.Concat(before, encoded, after))
+	_, err = watch.Writer(w).Write(slices.Concat(before, encoded, after))
 	return err
 }
 

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/goperfdata/go-perfdata/internal/cancel"
 	"github.com/goperfdata/go-perfdata/internal/text"
 )
 
@@ -24,12 +25,16 @@ const (
 // WriteFolded writes a line such as "comm;main;work 42" for each stack of the
 // first of [Profile.Events]. Unlike events are never added up.
 func (p *Profile) WriteFolded(w io.Writer, weight Weight) error {
-	labels, stacksBySeries := p.fold(foldedLabel)
+	watch := p.newWatch()
+	labels, stacksBySeries := p.fold(watch, foldedLabel)
+	if watch.Look() {
+		return watch.Err()
+	}
 	if len(stacksBySeries) == 0 {
 		return nil
 	}
 
-	out := bufio.NewWriter(w)
+	out := bufio.NewWriter(watch.Writer(w))
 	for _, stack := range stacksBySeries[0] {
 		line := stack.appendLine(out.AvailableBuffer(), labels, weight)
 		if _, err := out.Write(line); err != nil {
@@ -93,18 +98,24 @@ func (s foldedStack) appendLine(b []byte, labels []label, weight Weight) []byte 
 // A labelFunc makes the label of a function or a thread. Frames that it labels alike become one.
 type labelFunc func(name string, kernel bool) label
 
-// fold returns the sorted labels, and the sorted stacks of each series.
-func (p *Profile) fold(newLabel labelFunc) ([]label, [][]foldedStack) {
-	table := p.newLabelTable(newLabel)
+// fold returns the sorted labels, and the sorted stacks of each series. They are of no use if the watch stops it.
+func (p *Profile) fold(watch *cancel.Watch, newLabel labelFunc) ([]label, [][]foldedStack) {
+	table := p.newLabelTable(watch, newLabel)
+	if table == nil {
+		return nil, nil
+	}
 
 	stacksBySeries := make([][]foldedStack, len(p.series))
 	for _, e := range p.entries {
+		if watch.Step() {
+			return nil, nil
+		}
 		stack := foldedStack{frames: table.framesOf(e), samples: e.samples, period: e.period}
 		stacksBySeries[e.series] = append(stacksBySeries[e.series], stack)
 	}
 
 	for i, stacks := range stacksBySeries {
-		stacksBySeries[i] = sortAndMerge(stacks)
+		stacksBySeries[i] = sortAndMerge(watch, stacks)
 	}
 	return table.labels, stacksBySeries
 }
@@ -117,12 +128,16 @@ type labelTable struct {
 	ofComm     map[string]uint32
 }
 
-func (p *Profile) newLabelTable(newLabel labelFunc) *labelTable {
+// newLabelTable returns nil if the watch stops it.
+func (p *Profile) newLabelTable(watch *cancel.Watch, newLabel labelFunc) *labelTable {
 	// Make all labels. The numbers in ids are set once these are sorted.
 	ids := map[label]uint32{}
 
 	locationLabels := make([][]label, len(p.locations))
 	for i := range p.locations {
+		if watch.Step() {
+			return nil
+		}
 		loc := &p.locations[i]
 		for _, name := range slices.Backward(loc.functions()) {
 			l := newLabel(name, loc.Kernel())
@@ -175,8 +190,11 @@ func (t *labelTable) framesOf(e *entry) []uint32 {
 }
 
 // sortAndMerge sorts stacks in place, and adds up those with equal frames.
-func sortAndMerge(stacks []foldedStack) []foldedStack {
+func sortAndMerge(watch *cancel.Watch, stacks []foldedStack) []foldedStack {
 	slices.SortFunc(stacks, func(a, b foldedStack) int {
+		if watch.Step() {
+			return 0 // a sort cannot be left, but it is soon done with elements that are all equal
+		}
 		return slices.Compare(a.frames, b.frames)
 	})
 

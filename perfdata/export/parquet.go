@@ -44,7 +44,7 @@ type parquetFrame struct {
 
 // Parquet writes a row for each sample, with the columns host, event, time,
 // wall_time, pid, tid, comm, cpu, period, ip, symbol, dso, stack and fields.
-// It holds one row group in memory.
+// It holds one row group in memory. If it is cancelled, the output has no footer, so no reader takes it.
 func Parquet(w io.Writer, s *session.Session, opts *Options) error {
 	src, err := newSource(s, opts)
 	if err != nil {
@@ -63,6 +63,9 @@ func Parquet(w io.Writer, s *session.Session, opts *Options) error {
 	valuesInGroup := 0
 	for {
 		n := maker.read(rows)
+		if err := src.cancelled(); err != nil {
+			return err
+		}
 		if _, err := out.Write(rows[:n]); err != nil {
 			return err
 		}

@@ -2,7 +2,7 @@ package export
 
 import (
 	"compress/gzip"
-	"errors"
+	"context"
 	"io"
 	"slices"
 	"strings"
@@ -10,6 +10,7 @@ import (
 	"github.com/google/pprof/profile"
 
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/cancel"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
 )
@@ -19,14 +20,22 @@ import (
 const valuesPerSeries = 2
 
 // WritePprof writes [Profile.Pprof] as the gzipped protocol buffer that pprof reads.
+// After an error the gzip stream has no end, so pprof refuses it.
 func (p *Profile) WritePprof(w io.Writer) error {
+	watch := p.newWatch()
+	converted := p.toPprof(watch)
+	if watch.Look() {
+		return watch.Err()
+	}
+
 	z, err := gzip.NewWriterLevel(w, gzip.BestSpeed)
 	if err != nil {
 		return err
 	}
-
-	err = p.Pprof().WriteUncompressed(z)
-	return errors.Join(err, z.Close())
+	if err := converted.WriteUncompressed(watch.Writer(z)); err != nil {
+		return err
+	}
+	return z.Close()
 }
 
 // Pprof converts the profile. The result needs no binaries to be read.
@@ -35,6 +44,13 @@ func (p *Profile) WritePprof(w io.Writer) error {
 // the sum of their periods. The first is "samples" for the first event, which
 // is what go build -pgo reads, and the name with "_samples" for the others.
 func (p *Profile) Pprof() *profile.Profile {
+	// Without an error to return, it must not stop early.
+	never := cancel.NewWatch(context.Background(), "")
+	return p.toPprof(&never)
+}
+
+// toPprof is Pprof, but returns nil if the watch stops it.
+func (p *Profile) toPprof(watch *cancel.Watch) *profile.Profile {
 	out := &profile.Profile{DurationNanos: int64(p.times.last - p.times.first)}
 	if clock := wallClock(p.meta); clock != nil && p.times.first != 0 {
 		out.TimeNanos = clock.Wall(p.times.first).UnixNano()
@@ -46,16 +62,22 @@ func (p *Profile) Pprof() *profile.Profile {
 	b := pprofBuilder{
 		out:       out,
 		mappings:  map[session.Map]*profile.Mapping{},
-		functions: map[symbolize.Location]*profile.Function{},
+		functions: map[functionKey]*profile.Function{},
 	}
 	for _, s := range p.series {
 		b.addSampleTypes(utf8Only(s.name), p.attr(s))
 	}
 	for i := range p.locations {
+		if watch.Step() {
+			return nil
+		}
 		b.addLocation(&p.locations[i])
 	}
 	b.numberMappings()
 	for _, e := range p.entries {
+		if watch.Step() {
+			return nil
+		}
 		b.addSample(e, p.threads)
 	}
 	return out
@@ -67,7 +89,14 @@ func (p *Profile) Pprof() *profile.Profile {
 type pprofBuilder struct {
 	out       *profile.Profile
 	mappings  map[session.Map]*profile.Mapping
-	functions map[symbolize.Location]*profile.Function
+	functions map[functionKey]*profile.Function
+	program   *profile.Mapping // the first mapping of a program, or nil
+}
+
+// A functionKey is what pprof knows of a function.
+type functionKey struct {
+	name, linkage, file string
+	startLine           int
 }
 
 // addSampleTypes adds the values of the next series. The first is pprof's default.
@@ -141,16 +170,17 @@ func (b *pprofBuilder) mapping(m *session.Map) *profile.Mapping {
 		mapping.Offset = m.Object.RefAddress
 	}
 
+	if b.program == nil && isProgram(m.Object) {
+		b.program = mapping
+	}
 	b.mappings[*m] = mapping
 	b.out.Mapping = append(b.out.Mapping, mapping)
 	return mapping
 }
 
 func (b *pprofBuilder) function(l symbolize.Location) *profile.Function {
-	// Without its place inside the function, a location identifies the function.
-	l.Line = 0
-	l.Offset = 0
-	if known := b.functions[l]; known != nil {
+	key := functionKey{name: l.Function, linkage: l.Linkage, file: l.File, startLine: l.StartLine}
+	if known := b.functions[key]; known != nil {
 		return known
 	}
 
@@ -161,7 +191,7 @@ func (b *pprofBuilder) function(l symbolize.Location) *profile.Function {
 		Filename:   utf8Only(l.File),
 		StartLine:  int64(l.StartLine),
 	}
-	b.functions[l] = f
+	b.functions[key] = f
 	b.out.Function = append(b.out.Function, f)
 	return f
 }
@@ -170,7 +200,7 @@ func (b *pprofBuilder) function(l symbolize.Location) *profile.Function {
 // pprof takes the first mapping for the main binary.
 func (b *pprofBuilder) numberMappings() {
 	all := b.out.Mapping
-	if i := slices.IndexFunc(all, isProgram); i > 0 {
+	if i := slices.Index(all, b.program); i > 0 {
 		all[0], all[i] = all[i], all[0]
 	}
 
@@ -179,10 +209,10 @@ func (b *pprofBuilder) numberMappings() {
 	}
 }
 
-// isProgram reports whether a mapping is of a file that is neither a library nor a kernel module.
-func isProgram(m *profile.Mapping) bool {
-	isFile := strings.HasPrefix(m.File, "/")
-	return isFile && !strings.Contains(m.File, ".so") && !strings.Contains(m.File, ".ko")
+// isProgram reports whether an object is a binary that is no library. Generated code and modules have paths too.
+func isProgram(obj *session.Object) bool {
+	isBinary := obj.Kind == session.ObjectFile && strings.HasPrefix(obj.Name, "/")
+	return isBinary && !strings.Contains(obj.Name, ".so")
 }
 
 func (b *pprofBuilder) addSample(e *entry, withLabels bool) {

@@ -41,11 +41,14 @@ func printSamples(w io.Writer, s *session.Session, opts *Options, format sampleF
 	var line []byte
 	for p.next() {
 		line = format.appendSample(p, line[:0], s.Sample())
+		if err := p.watch.Err(); err != nil {
+			return err
+		}
 		if _, err := w.Write(line); err != nil {
 			return err
 		}
 	}
-	return nil
+	return p.cancelled()
 }
 
 // appendFrame appends the text of a frame, which it makes only if it is not cached.

@@ -1,12 +1,15 @@
 package export
 
 import (
+	"cmp"
+	"context"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/cancel"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
@@ -14,7 +17,13 @@ import (
 
 // A Profile is the samples of a recording, added up by event, thread name and stack. It does not
 // change after [Collect], and stays valid after the session and its file are closed.
+//
+// Its Write methods stop with an error once the session's context is done. For a
+// profile that outlives that context, see [Profile.WithContext].
 type Profile struct {
+	ctx  context.Context // nil in the zero Profile
+	name string          // of the recording, for errors
+
 	meta      perfdata.Meta
 	threads   bool     // the entries have a pid and a tid
 	series    []series // those with samples, or else the first
@@ -43,6 +52,19 @@ type entry struct {
 	series  int      // an index into the profile's series
 	samples uint64
 	period  uint64
+}
+
+// WithContext returns a profile with the same content, whose Write methods stop when ctx is done.
+func (p *Profile) WithContext(ctx context.Context) *Profile {
+	shallow := *p
+	shallow.ctx = ctx
+	return &shallow
+}
+
+// newWatch returns a watch of the profile's context, for one call.
+func (p *Profile) newWatch() *cancel.Watch {
+	watch := cancel.NewWatch(cmp.Or(p.ctx, context.Background()), p.name)
+	return &watch
 }
 
 // Events returns the names of the events that have samples. The halves of a hybrid event are one.

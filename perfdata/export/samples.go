@@ -6,6 +6,7 @@ import (
 
 	"github.com/goperfdata/go-perfdata/features/tracefmt"
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/cancel"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
 )
@@ -28,7 +29,8 @@ type Options struct {
 type source struct {
 	*session.Session
 	opts     Options
-	selected *series // nil if every event is wanted
+	selected *series      // nil if every event is wanted
+	watch    cancel.Watch // of the session's context
 
 	// names holds the printed name of each of namedEvents, which is a list that the session has had.
 	names       []string
@@ -39,7 +41,7 @@ type source struct {
 }
 
 func newSource(s *session.Session, opts *Options) (*source, error) {
-	src := &source{Session: s}
+	src := &source{Session: s, watch: cancel.NewWatch(s.Context(), s.Name())}
 	if opts != nil {
 		src.opts = *opts
 	}
@@ -64,6 +66,12 @@ func (s *source) next() bool {
 	return false
 }
 
+// cancelled returns an error if the session's context is done, which leaves an export incomplete.
+func (s *source) cancelled() error {
+	s.watch.Look()
+	return s.watch.Err()
+}
+
 // eventName returns the name under which an event is printed.
 func (s *source) eventName(event int) string {
 	// A stream can add or rename events, and the session then has a new list.
@@ -76,12 +84,19 @@ func (s *source) eventName(event int) string {
 	return s.names[event]
 }
 
-// lookup returns the functions that a frame is in, innermost first.
+// lookup returns the functions that a frame is in, innermost first. A symbolizer whose context
+// is done may miss names, so the result does not count if the watch has an error afterwards.
 func (s *source) lookup(f session.Frame) []symbolize.Location {
 	if s.opts.Symbolizer == nil {
 		return nil
 	}
-	return s.opts.Symbolizer.Lookup(f)
+	if s.watch.Look() {
+		return nil
+	}
+
+	locations := s.opts.Symbolizer.Lookup(f)
+	s.watch.Look()
+	return locations
 }
 
 // symbolName returns the function of the symbol table among the results of a

@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/cancel"
 	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
@@ -39,6 +40,7 @@ type Session struct {
 	pending bool    // the reader's record has not been replayed yet
 	ended   bool    // no more records are read
 	closed  bool
+	watch   cancel.Watch // of the recording's context
 
 	kallsyms string
 	losses   Losses
@@ -60,6 +62,7 @@ func New(f *perfdata.File, opts *Options) *Session {
 // and the session takes it over. A stream cannot be read ahead, so SPE samples are late if their trace is.
 func FromReader(r *perfdata.Reader, opts *Options) *Session {
 	s := &Session{reader: r}
+	s.watch = cancel.NewWatch(s.Context(), s.Name())
 	if opts != nil {
 		s.opts = *opts
 	}
@@ -105,7 +108,7 @@ func (s *Session) Sample() *Sample { return s.sample }
 
 // Next advances to the next sample. When it returns false, check [Session.Err].
 func (s *Session) Next() bool {
-	for !s.closed {
+	for !s.closed && !s.watch.Step() {
 		if s.replay.Next() {
 			return true
 		}
@@ -139,6 +142,7 @@ func (s *Session) nextTraceSampleBefore(rec *records.Record) bool {
 func (s *Session) end() {
 	s.ended = true
 	s.replay.End()
+	s.watch.Look() // unless it was the context that stopped the reader
 }
 
 // push replays a record, and takes from it what is no sample.
@@ -181,7 +185,12 @@ func (s *Session) noteError(err error) {
 
 // Err returns nil if every record was read and understood. A record that does
 // not decode is skipped, and reported here with the reader's own error.
+// If [Session.Context] stopped the session, the error says only that.
 func (s *Session) Err() error {
+	if err := s.watch.Err(); err != nil {
+		return err
+	}
+
 	skipped := s.firstErr
 	if s.errCount > 1 {
 		skipped = fmt.Errorf("%w (and %d more records that do not decode)", skipped, s.errCount-1)

@@ -133,7 +133,7 @@ func (t *trace) start(rec *records.Record, body *records.AuxtraceInfo) {
 	t.active = true
 	t.s.replay.ExpectLateSamples() // a trace without times is decoded at the end
 	if t.file != nil {
-		t.ahead.open(t.file)
+		t.ahead.open(t.file, &t.s.watch)
 	}
 }
 
@@ -202,7 +202,11 @@ func (t *trace) loadHead(st *stream) {
 // next makes the session's sample of the earliest SPE record, if that is no later than limit.
 func (t *trace) next(limit uint64) bool {
 	for t.needsPiece(limit) {
-		if piece, pos := t.ahead.next(); piece != nil {
+		piece, pos := t.ahead.next()
+		if t.s.watch.Look() {
+			return false // the piece may be missing, and no later sample may take the place of its own
+		}
+		if piece != nil {
 			t.addPiece(pos, piece)
 		}
 	}

@@ -2,6 +2,7 @@ package session
 
 import (
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/cancel"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
 	"github.com/goperfdata/go-perfdata/records/spe"
@@ -20,9 +21,14 @@ type lookahead struct {
 	earliest []uint64
 }
 
-// open makes the first pass.
-func (l *lookahead) open(file *perfdata.File) {
-	l.earliest = earliestOfEachPiece(file)
+// open makes the first pass. If the context cuts that short, the watch has seen it.
+func (l *lookahead) open(file *perfdata.File, watch *cancel.Watch) {
+	l.earliest = earliestOfEachPiece(file, watch)
+	if watch.Look() {
+		l.earliest = nil
+		return
+	}
+
 	for i := len(l.earliest) - 2; i >= 0; i-- {
 		l.earliest[i] = min(l.earliest[i], l.earliest[i+1])
 	}
@@ -52,7 +58,7 @@ func (l *lookahead) close() {
 }
 
 // earliestOfEachPiece returns the earliest timestamp of the records that end in each piece, or untimed.
-func earliestOfEachPiece(file *perfdata.File) []uint64 {
+func earliestOfEachPiece(file *perfdata.File, watch *cancel.Watch) []uint64 {
 	r := file.Records(perfdata.FileOrder)
 	defer r.Close()
 
@@ -72,6 +78,9 @@ func earliestOfEachPiece(file *perfdata.File) []uint64 {
 
 		earliest := uint64(untimed)
 		for d.next(&record) {
+			if watch.Step() {
+				return nil
+			}
 			if record.Timestamp != 0 {
 				earliest = min(earliest, record.Timestamp)
 			}

@@ -44,8 +44,9 @@ type expansion struct {
 	total unpackCounts
 }
 
-// add counts one more block, and returns an error if the total is past a limit.
-func (e *expansion) add(block unpackCounts) error {
+// count adds one more block to the expansion, and returns an error if the total is past a limit.
+func (u *Unpacking) count(block unpackCounts) error {
+	e := &u.expansion
 	e.mu.Lock()
 	defer e.mu.Unlock()
 
@@ -54,6 +55,13 @@ func (e *expansion) add(block unpackCounts) error {
 	total.unpacked += block.unpacked
 	total.samples += block.samples
 	total.others += block.others
+
+	if err := input.CheckUnpacked(total.unpacked, u.MaxBytes); err != nil {
+		return err
+	}
+	if u.Trusted {
+		return nil
+	}
 
 	if err := byteLimit.check(total.unpacked, total.compressed); err != nil {
 		return err

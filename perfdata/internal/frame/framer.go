@@ -1,6 +1,7 @@
 package frame
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"math"
@@ -16,6 +17,7 @@ const UntilEOF = math.MaxInt64
 
 // A Region says where the records of one file are.
 type Region struct {
+	Context   context.Context // once it is done, its error takes the place of the next span
 	Window    input.Window
 	Name      string // of the file, for positions
 	ByteOrder header.ByteOrder
@@ -50,6 +52,9 @@ func (f *framer) unread(n int) { f.offset -= int64(n) }
 func (f *framer) next() (Span, error) {
 	if f.offset >= f.End {
 		return Span{}, io.EOF
+	}
+	if err := f.Context.Err(); err != nil {
+		return Span{}, err
 	}
 	pos := header.Position{File: f.Name, Offset: f.offset}
 

@@ -174,10 +174,8 @@ func (z *inflater) unpackBlock(b *batch) (decoded bool, err error) {
 	data := unpacked[blockStart-len(z.partial):]
 	counts := unpackCounts{compressed: z.blocks.takeConsumed(), unpacked: int64(len(unpacked) - blockStart)}
 	size, recordErr := countRecords(data, z.framer.ByteOrder, &counts)
-	if !z.config.Trusted {
-		if err := z.config.expansion.add(counts); err != nil {
-			return false, input.Damage(z.pos, "zstd", header.ErrLimit, err.Error())
-		}
+	if err := z.config.count(counts); err != nil {
+		return false, input.Damage(z.pos, "zstd", header.ErrLimit, err.Error())
 	}
 
 	// The records before a damaged one are good.

@@ -13,6 +13,8 @@ type Unpacking struct {
 	Live bool
 	// Trusted lifts the limits on how much the input may unpack to.
 	Trusted bool
+	// MaxBytes, if it is above 0, limits the bytes that even a trusted input may unpack to.
+	MaxBytes int64
 	// Background, unless it is nil, lets each walker unpack ahead on a goroutine of its own.
 	Background *Background
 

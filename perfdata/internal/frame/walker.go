@@ -170,6 +170,10 @@ func (w *Walker) nextSpan() error {
 		w.startUnpacking()
 	}
 
+	// One stored span can unpack to gigabytes, so the framer's look at the context is not enough.
+	if err := w.config.Context.Err(); err != nil {
+		return err
+	}
 	w.rest, err = w.unpacker.next()
 	return err
 }

@@ -20,6 +20,14 @@ const (
 	MaxCopy = 1 << 30
 )
 
+// CheckUnpacked returns an error if size is above the limit that the user has set, where 0 is none.
+func CheckUnpacked(size, limit int64) error {
+	if limit <= 0 || size <= limit {
+		return nil
+	}
+	return fmt.Errorf("it unpacks to more than the %d bytes that were allowed", limit)
+}
+
 // Damage returns the error for input that cannot be read. cause is one of the
 // Err values of package header, and field may be empty.
 func Damage(pos header.Position, field string, cause error, detail string) error {

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"compress/gzip"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/cancel"
 )
 
 // Spooled is a stream's content in a temporary file.
@@ -23,38 +25,56 @@ type Spooled struct {
 	Fault error
 }
 
+// A SpoolConfig has the fields of perfdata.Options that bear on [Spool].
+type SpoolConfig struct {
+	Context     context.Context
+	Name        string
+	TempDir     string
+	Trusted     bool
+	MaxUnpacked int64
+}
+
 // Spool copies a recording from a stream to a temporary file, and unpacks gzip
-// and zstd on the way. trusted lifts the limit on what it may unpack to. An
-// error from r itself fails the call.
-func Spool(r io.Reader, name string, trusted bool) (Spooled, error) {
-	stream := &watchedReader{r: r}
-	spooled, err := spool(stream, name, trusted)
-	if stream.err == nil {
+// and zstd on the way. An error from r itself, or from the context, fails the call.
+func Spool(r io.Reader, config SpoolConfig) (Spooled, error) {
+	stream := &watchedReader{ctx: config.Context, r: r}
+	spooled, err := spool(stream, config)
+
+	// In these cases the recording is not to blame, and may be whole where it comes from.
+	switch {
+	case config.Context.Err() != nil:
+		err = cancel.Err(config.Context, config.Name)
+	case stream.err != nil && config.Name != "":
+		err = fmt.Errorf("%s: %w", config.Name, stream.err)
+	case stream.err != nil:
+		err = stream.err
+	default:
 		return spooled, err
 	}
 
-	// The recording is not to blame, and may be whole where it comes from.
-	err = stream.err
-	if name != "" {
-		err = fmt.Errorf("%s: %w", name, err)
-	}
 	if spooled.Source != nil {
 		err = errors.Join(err, spooled.Source.Close())
 	}
 	return Spooled{}, err
 }
 
-func spool(stream *watchedReader, name string, trusted bool) (Spooled, error) {
-	content, err := unpack(stream)
+func spool(stream *watchedReader, config SpoolConfig) (Spooled, error) {
+	name := config.Name
+	stored := bufio.NewReaderSize(stream, bufferStep)
+	content, err := unpack(stored)
 	if err != nil {
 		return Spooled{}, unpackError(name, 0, err)
 	}
+	if isPlain := content == stored; isPlain {
+		config.MaxUnpacked = 0
+	}
+
 	// Refuse anything else before copying gigabytes of it.
 	if err := checkIsRecording(content, name); err != nil {
 		return Spooled{}, err
 	}
 
-	tmp, err := os.CreateTemp("", "perfdata-")
+	tmp, err := os.CreateTemp(config.TempDir, "perfdata-")
 	if err != nil {
 		return Spooled{}, err
 	}
@@ -65,7 +85,7 @@ func spool(stream *watchedReader, name string, trusted bool) (Spooled, error) {
 		return tmp.Close()
 	}
 
-	size, err := copyLimited(tmp, content, stream, trusted)
+	size, err := copyLimited(tmp, content, stream, config)
 	if isSystemError(err) || errors.Is(err, header.ErrLimit) {
 		return Spooled{}, errors.Join(unpackError(name, size, err), remove())
 	}
@@ -77,9 +97,8 @@ func spool(stream *watchedReader, name string, trusted bool) (Spooled, error) {
 	return spooled, nil
 }
 
-// unpack returns the content of r, without any gzip or zstd around it.
-func unpack(r io.Reader) (*bufio.Reader, error) {
-	stored := bufio.NewReaderSize(r, bufferStep)
+// unpack returns the content of stored without the gzip or zstd around it, or else stored itself.
+func unpack(stored *bufio.Reader) (*bufio.Reader, error) {
 	magic, _ := stored.Peek(len(zstdMagic)) // a short input fails later, with a better message
 
 	var content io.Reader
@@ -111,19 +130,26 @@ func checkIsRecording(content *bufio.Reader, name string) error {
 	return err
 }
 
-// copyLimited copies content to dst, unless it grows too large for the bytes
-// that stream has given so far. It returns the size that it copied.
-func copyLimited(dst io.Writer, content io.Reader, stream *watchedReader, trusted bool) (int64, error) {
-	const checkEvery = 16 << 20
+// copyLimited copies content to dst, unless it grows past the configured limit, or too large
+// for the bytes that stream has given so far. It returns the size that it copied.
+func copyLimited(dst io.Writer, content io.Reader, stream *watchedReader, config SpoolConfig) (int64, error) {
+	const checkEvery = 1 << 20
 
 	var size int64
 	for {
 		n, err := io.CopyN(dst, content, checkEvery)
 		size += n
 
+		if err := config.Context.Err(); err != nil {
+			return size, err
+		}
+		if err := CheckUnpacked(size, config.MaxUnpacked); err != nil {
+			return size, fmt.Errorf("%w: %w", header.ErrLimit, err)
+		}
+
 		allowed := BaseAllowance + MaxExpansion*stream.count
 		switch {
-		case size > allowed && !trusted:
+		case size > allowed && !config.Trusted:
 			return size, fmt.Errorf("%w: it unpacks to more than %d times its size", header.ErrLimit, MaxExpansion)
 		case errors.Is(err, io.EOF):
 			return size, nil
@@ -161,12 +187,18 @@ func unpackError(name string, offset int64, err error) error {
 // A watchedReader counts the bytes of a stream and remembers its failure, which
 // could not be told from damage once it has passed through a decompressor.
 type watchedReader struct {
+	ctx   context.Context
 	r     io.Reader
 	count int64
 	err   error // from r, unless it only ended
 }
 
 func (w *watchedReader) Read(p []byte) (int, error) {
+	// A decompressor can read on and on without giving a byte.
+	if err := w.ctx.Err(); err != nil {
+		return 0, err
+	}
+
 	n, err := w.r.Read(p)
 	w.count += int64(n)
 

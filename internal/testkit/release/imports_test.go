@@ -22,7 +22,7 @@ func TestImportsRunOneWay(t *testing.T) {
 	// Each package may import only those before it.
 	order := []string{
 		"internal/text", "internal/wire", "internal/fault", "internal/cancel", "internal/prefetch", "internal/atomicfile",
-		"perfdata/objfile",
+		"perfdata/objfile", "perfdata/internal/debuginfo",
 		"perfdata/internal/demangle", "perfdata/internal/symtab", "perfdata/internal/pclntab",
 		"header", "records", "records/arch", "records/spe",
 		"features", "features/tracefmt",

@@ -32,7 +32,12 @@ func (p *process) addMap(m *Map, isCode bool) {
 }
 
 func mayBeMovedText(m *Map) bool {
-	return m.Object.Kind == ObjectGenerated && m.Start%hugePageSize == 0 && m.End%hugePageSize == 0
+	return m.Object.Kind == ObjectGenerated && SpansHugePages(m)
+}
+
+// SpansHugePages reports whether a map starts and ends where huge pages do.
+func SpansHugePages(m *Map) bool {
+	return m.Start%hugePageSize == 0 && m.End%hugePageSize == 0
 }
 
 // restoreProgram puts back the part of the program that the huge pages replaced, if any.

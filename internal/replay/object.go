@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/goperfdata/go-perfdata/records"
 )
@@ -51,19 +52,30 @@ type Object struct {
 	Guest bool
 	// Ambiguous says that the recording lists several build ids for Path, and not which is this file's.
 	Ambiguous bool
+
+	sharesBaseName bool
 }
+
+// SharesBaseName reports whether code at another path of the recording so far has the base name of obj.
+func SharesBaseName(obj *Object) bool { return obj.sharesBaseName }
 
 // An objectTable hands out one Object for each file of a system.
 // A file goes by its path and what else its map record has: the build id, or the device and inode.
 type objectTable struct {
 	guest    bool
 	byKey    map[string]*Object
-	listings map[string]*listing // by path
-	key      []byte              // reused for lookups
+	listings map[string]*listing  // by path
+	byBase   map[string][]*Object // files by base name, until two paths have it; then only the first
+	key      []byte               // reused for lookups
 }
 
 func newObjectTable(id SystemID) objectTable {
-	return objectTable{guest: id != Host, byKey: map[string]*Object{}, listings: map[string]*listing{}}
+	return objectTable{
+		guest:    id != Host,
+		byKey:    map[string]*Object{},
+		listings: map[string]*listing{},
+		byBase:   map[string][]*Object{},
+	}
 }
 
 // named returns the Object that a name alone identifies.
@@ -89,6 +101,10 @@ func (t *objectTable) get(kind ObjectKind, r *records.Mmap2) *Object {
 	key := string(t.key)
 	t.byKey[key] = obj
 
+	if kind == ObjectFile && r.Prot&protExec != 0 {
+		t.noteBaseName(obj)
+	}
+
 	listed := t.listings[path]
 	if kind == ObjectModule && (listed == nil || listed.buildID == "") {
 		obj.Name = ModuleName(path)
@@ -101,6 +117,20 @@ func (t *objectTable) get(kind ObjectKind, r *records.Mmap2) *Object {
 		t.listingOf(path).add(key, obj)
 	}
 	return obj
+}
+
+// noteBaseName marks the files that a search by name alone would confuse.
+func (t *objectTable) noteBaseName(obj *Object) {
+	base := obj.Path[strings.LastIndexByte(obj.Path, '/')+1:]
+	files := append(t.byBase[base], obj)
+
+	if first := files[0]; first.sharesBaseName || first.Path != obj.Path {
+		for _, file := range files {
+			file.sharesBaseName = true
+		}
+		files = files[:1]
+	}
+	t.byBase[base] = files
 }
 
 func (t *objectTable) setKey(r *records.Mmap2) {

@@ -89,6 +89,9 @@ func (t *touchedMaps) touchMap(m *replay.Map, address uint64) {
 		t.bpf = true
 	default:
 		t.objects[m.Object] = true
+		if m.Object.Kind == replay.ObjectFile && replay.SpansHugePages(m) { // its record may be one of memory without a file
+			t.anonymous = append(t.anonymous, address)
+		}
 	}
 }
 

@@ -41,8 +41,12 @@ func resolveAll(t *testing.T, path string) []sampleMeaning {
 		for _, frame := range v.AppendStack(nil) {
 			place := frameMeaning{mode: frame.Mode, offset: frame.Address}
 			if frame.Map != nil {
-				place.object = *frame.Map.Object
-				place.object.PID = 0 // an edit may change which process maps a file first
+				// The other fields depend on which maps came first, which an edit may change.
+				o := frame.Map.Object
+				place.object = session.Object{
+					Kind: o.Kind, Name: o.Name, Path: o.Path, BuildID: o.BuildID,
+					RefSymbol: o.RefSymbol, RefAddress: o.RefAddress, Guest: o.Guest,
+				}
 				place.offset = frame.Map.FileOffset(frame.Address) - place.object.RefAddress
 			}
 			meaning.frames = append(meaning.frames, place)

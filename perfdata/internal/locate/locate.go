@@ -1,0 +1,160 @@
+// Package locate finds the files behind the maps of a session.
+//
+// It says what the recording knows of a file, as an [objfile.Ref], and holds what the cache finds for it.
+package locate
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"sync"
+
+	"github.com/goperfdata/go-perfdata/internal/replay"
+	"github.com/goperfdata/go-perfdata/perfdata/objfile"
+	"github.com/goperfdata/go-perfdata/perfdata/session"
+)
+
+// The reasons why a file is not looked for, or not taken.
+var (
+	ErrGuest         = errors.New("a guest's file without a build id")
+	ErrSeveralBuilds = errors.New("several builds had this path")
+)
+
+// A Finder opens the files of one recording, and keeps them open until it is closed.
+// It is safe for concurrent use.
+type Finder struct {
+	ctx               context.Context
+	cache             *objfile.Cache
+	release, hostname string
+	listedIDs         map[string][]string // the header's build ids of the host's files, by path
+
+	mu     sync.Mutex
+	held   []*objfile.File
+	closed bool
+}
+
+// New returns a Finder for the maps of s. It does not keep s.
+func New(s *session.Session, cache *objfile.Cache) *Finder {
+	set := s.Meta().Features
+	return &Finder{
+		ctx:       s.Context(),
+		cache:     cache,
+		release:   set.OSRelease(),
+		hostname:  set.Hostname(),
+		listedIDs: listedIDs(set),
+	}
+}
+
+// Ref returns what the recording knows of the file in a map.
+func (l *Finder) Ref(m *session.Map) objfile.Ref {
+	obj := m.Object
+	ref := objfile.Ref{Kind: kindOf(obj), Path: obj.Path, BuildID: obj.BuildID}
+	if obj.Guest {
+		return ref // its processes, devices and release are not those of the recorded machine
+	}
+
+	ref.Major = obj.Major
+	ref.Minor = obj.Minor
+	ref.Inode = obj.Inode
+	ref.Generation = obj.Generation
+	ref.PID = obj.PID
+	ref.Start = m.Start
+	ref.Release = l.release
+	ref.Hostname = l.hostname
+	ref.SharedName = replay.SharesBaseName(obj)
+	return ref
+}
+
+func kindOf(obj *session.Object) objfile.Kind {
+	switch {
+	case obj.Kind == session.ObjectKernel:
+		return objfile.Kernel
+	case obj.Kind == session.ObjectModule:
+		return objfile.Module
+	case obj.Kind == session.ObjectGenerated:
+		return objfile.PerfMap
+	case obj.Name == replay.VDSOName:
+		return objfile.VDSO
+	}
+	return objfile.Binary
+}
+
+// Mapped returns the file in a map or, if nothing else is left of it, its debug file.
+// If neither is found, the error is about the file itself.
+func (l *Finder) Mapped(m *session.Map) (*objfile.File, error) {
+	obj := m.Object
+	ref := l.Ref(m)
+	switch {
+	case obj.Guest && obj.BuildID == "":
+		return nil, ErrGuest
+	case obj.Ambiguous:
+		return l.oneOfSeveral(m, ref)
+	case obj.Path == replay.CompatVDSOName && obj.BuildID == "":
+		return nil, objfile.ErrNotFound // the running kernel's would be the 64-bit one
+	}
+	return l.openOrDebug(ref)
+}
+
+func (l *Finder) openOrDebug(ref objfile.Ref) (*objfile.File, error) {
+	file, err := l.Open(ref)
+	if err == nil || ref.BuildID == "" {
+		return file, err
+	}
+
+	ref.Kind = objfile.Debug
+	if debug, debugErr := l.Open(ref); debugErr == nil {
+		return debug, nil
+	}
+	return nil, err
+}
+
+// Debug returns the separate debug file of the file that [Finder.Mapped] returned for m.
+func (l *Finder) Debug(m *session.Map, mapped *objfile.File) (*objfile.File, error) {
+	ref := l.Ref(m)
+	ref.Kind = objfile.Debug
+	ref.BuildID = mapped.BuildID() // it may be longer than any recorded one
+	ref.Link, ref.CRC = mapped.DebugLink()
+
+	if ref.BuildID == "" && ref.Link == "" {
+		return nil, objfile.ErrNotFound
+	}
+	return l.Open(ref)
+}
+
+// Open returns the file that ref means. The Finder closes it.
+func (l *Finder) Open(ref objfile.Ref) (*objfile.File, error) {
+	file, err := l.cache.Open(l.ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	if err := l.hold(file); err != nil {
+		return nil, err
+	}
+	return file, nil
+}
+
+// hold keeps a file for Close. If that has been called, it closes the file and fails.
+func (l *Finder) hold(file *objfile.File) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+
+	if l.closed {
+		return errors.Join(fs.ErrClosed, file.Close())
+	}
+	l.held = append(l.held, file)
+	return nil
+}
+
+// Close closes every file that the Finder returned, but not the cache.
+func (l *Finder) Close() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+
+	var errs []error
+	for _, file := range l.held {
+		errs = append(errs, file.Close())
+	}
+	l.held = nil
+	l.closed = true
+	return errors.Join(errs...)
+}

@@ -25,6 +25,7 @@ const (
 	ObjectKsymbol                     // one function in the kernel, such as a BPF program; Name is the function's
 	ObjectGenerated                   // executable memory without a file; Name is that of its perf-PID.map
 	ObjectAnonymous                   // other memory without a file
+	ObjectJITDump                     // generated code that a jitdump describes; Name is the dump's, and offsets are into it
 )
 
 // An Object is what a [Map] holds. All maps of one file share it, so its pointer can be a cache key.

@@ -74,6 +74,7 @@ type Replayer struct {
 	effect  Effect
 	decoder records.Decoder
 	away    OffCPU
+	jit     jitReplay
 
 	// The current sample, and what it points to.
 	sample Sample
@@ -154,7 +155,11 @@ func (r *Replayer) Push(rec *records.Record) (records.Body, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.effect = r.Apply(body)
+	if r.jit.open != nil {
+		r.effect = r.applyWithJIT(body)
+	} else {
+		r.effect = r.Apply(body)
+	}
 
 	switch b := body.(type) {
 	case *records.Exit:
@@ -238,6 +243,9 @@ func (r *Replayer) pushSample(rec *records.Record) error {
 		out.CPU = Unknown
 	}
 
+	if r.jit.active {
+		r.AdvanceJIT(out.PID, out.TID, out.Time)
+	}
 	r.origin.Index = r.pushed - 1
 	r.origin.System = r.locate(out, raw)
 	out.Leak = r.arch.Leaks(attr, raw)

@@ -13,6 +13,10 @@ type process struct {
 	leaderGone  bool
 
 	program *Map // the first code that was mapped since the last exec; see hugetext.go
+
+	// These are kept only while jitdumps are read; see jit.go.
+	started uint64      // the time of the last fork or exec, or 0
+	jit     *jitProcess // nil without a dump
 }
 
 type thread struct {

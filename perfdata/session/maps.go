@@ -68,4 +68,5 @@ const (
 	ObjectKsymbol   = replay.ObjectKsymbol   // one function in the kernel, such as a BPF program; Name is the function's
 	ObjectGenerated = replay.ObjectGenerated // executable memory without a file; Name is that of its perf-PID.map
 	ObjectAnonymous = replay.ObjectAnonymous // other memory without a file
+	ObjectJITDump   = replay.ObjectJITDump   // generated code that a jitdump describes; see [Session.ReadJITDumps]
 )

@@ -251,6 +251,9 @@ func (t *trace) makeSample(st *stream) {
 
 	// The process is known only if another record has tied this thread to it.
 	tid := t.threadOfHead(st)
+	if st.time != untimed {
+		t.s.replay.AdvanceJIT(replay.Unknown, tid, st.time)
+	}
 	thread := t.s.replay.Mention(replay.Unknown, tid)
 
 	t.raw = records.Sample{

@@ -105,6 +105,8 @@ func New(s *session.Session, opts *Options) *Symbolizer {
 	for i := range files {
 		z.embedded[files[i].Path] = &files[i]
 	}
+
+	s.ReadJITDumps(z.openJITDump)
 	return z
 }
 

@@ -149,7 +149,9 @@ func (n *needs) record(rec *records.Record, body records.Body, index int64) bool
 func (n *needs) mapRecord(m *records.Mmap2, index int64) bool {
 	switch replay.KindOf(m) {
 	case replay.MapFile:
-		return n.tasks.mapsNeededAfter(m.PID, index) && n.files[string(m.Filename)]
+		// No sample is in the map of a jitdump, but it is what names the process's generated code.
+		needed := n.files[string(m.Filename)] || replay.IsJITDump(m.Filename)
+		return needed && n.tasks.mapsNeededAfter(m.PID, index)
 	case replay.MapGenerated, replay.MapAnonymous:
 		return n.tasks.mapsNeededAfter(m.PID, index) && n.touched.anonymousWithin(m.Addr, m.Len)
 	case replay.MapModule:

@@ -24,7 +24,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"internal/text", "internal/wire", "internal/fault", "internal/cancel", "internal/prefetch", "internal/atomicfile",
 		"perfdata/objfile", "perfdata/internal/debuginfo",
 		"perfdata/internal/demangle", "perfdata/internal/symtab", "perfdata/internal/pclntab",
-		"header", "records", "records/arch", "records/spe",
+		"header", "records", "records/arch", "records/spe", "records/jitdump",
 		"features", "features/tracefmt",
 		"internal/spesource", "internal/counters", "internal/deferred", "internal/replay",
 		"perfdata/internal/input", "perfdata/internal/frame", "perfdata/internal/order", "perfdata",

@@ -26,6 +26,9 @@ func NewReader(r io.Reader, order Order, opts *Options) (*Reader, error) {
 	r = cancel.Reader(o.Context, r)
 	window := input.NewStreamWindow(r, o.Name)
 	head, err := window.View(0, header.PipeSize)
+	if stop := o.cancelled(); stop != nil {
+		return nil, stop
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -30,6 +30,9 @@ type Options struct {
 	// 0600, as for perf. A file that is replaced keeps its owner and mode, but
 	// is closed to its group and to others unless Perm lets them read.
 	Perm fs.FileMode
+	// TempDir is the folder in which a file waits for its header, if
+	// the output cannot seek. The default is [os.TempDir].
+	TempDir string
 }
 
 // defaultPerm is the mode that perf gives a recording.
@@ -140,7 +143,7 @@ func (w *Writer) startUnseekable(dest destination) (*Writer, error) {
 	if w.opts.Pipe {
 		return w.start(dest)
 	}
-	spooled, err := newSpool(dest)
+	spooled, err := newSpool(dest, w.opts.TempDir)
 	if err != nil {
 		dest.Abort()
 		return nil, err

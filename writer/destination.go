@@ -63,8 +63,8 @@ type spool struct {
 	final destination
 }
 
-func newSpool(final destination) (*spool, error) {
-	f, err := os.CreateTemp("", "perfdata-")
+func newSpool(final destination, dir string) (*spool, error) {
+	f, err := os.CreateTemp(dir, "perfdata-")
 	if err != nil {
 		return nil, err
 	}

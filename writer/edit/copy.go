@@ -3,6 +3,7 @@ package edit
 import (
 	"errors"
 
+	"github.com/goperfdata/go-perfdata/internal/cancel"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/writer"
 )
@@ -13,7 +14,8 @@ import (
 // only to be encoded anew, so one whose content is damaged may be passed on as it is.
 //
 // Several steps give what one call for each would. Between two of them the
-// recording is in a temporary file, uncompressed.
+// recording is in a temporary file, uncompressed. The TempDir and the Context of
+// the [perfdata.Options] that f was opened with hold for the whole edit.
 func Copy(f *perfdata.File, out Output, opts *Options, steps ...Step) (*Report, error) {
 	j := newJob(opts)
 	switch len(steps) {
@@ -36,9 +38,14 @@ func (j *job) copy(f *perfdata.File, out Output, step Step) (*Report, error) {
 	j.pipe = j.opts.wantsPipe(layout)
 
 	c := copier{job: j, layout: layout, hasStep: step != nil, toStream: out.Writer != nil}
-	c.output = writer.Options{Pipe: j.pipe, Zstd: j.opts.zstdLevel(j.meta, layout)}
+	c.output = writer.Options{Pipe: j.pipe, Zstd: j.opts.zstdLevel(j.meta, layout), TempDir: f.Options().TempDir}
 	if c.hasStep {
 		c.stages, err = step.plan(j)
+
+		// A plan ignores what stops its readers, so after a cancellation it may rest on part of the input.
+		if stop := cancel.Err(f.Options().Context, f.Options().Name); stop != nil {
+			return nil, stop
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -32,7 +32,7 @@ func copyInTurn(f *perfdata.File, out Output, opts Options, steps []Step) (*Repo
 	for i, step := range steps[:len(steps)-1] {
 		j := newJob(&between)
 		j.damageOK = slices.ContainsFunc(steps[i:], isRepair)
-		if err := input.advance(j, step, fmt.Sprintf("the output of step %d", i+1)); err != nil {
+		if err := input.advance(j, step, outputName(f, i+1)); err != nil {
 			return nil, err
 		}
 		jobs = append(jobs, j)
@@ -43,6 +43,15 @@ func copyInTurn(f *perfdata.File, out Output, opts Options, steps []Step) (*Repo
 		return nil, err
 	}
 	return sumReports(append(jobs, final)), nil
+}
+
+// outputName returns what stands in errors for the recording that a step has made of f.
+func outputName(f *perfdata.File, step int) string {
+	name := fmt.Sprintf("the output of step %d", step)
+	if input := f.Options().Name; input != "" {
+		name += " on " + input
+	}
+	return name
 }
 
 // sumReports returns one report for finished jobs of which each read the output of the one before.
@@ -91,7 +100,8 @@ type stepInput struct {
 
 // advance runs a step, and puts its output in the place of the input. name stands for it in errors.
 func (in *stepInput) advance(j *job, step Step, name string) error {
-	dir, err := os.MkdirTemp("", "perfdata-")
+	outer := in.file.Options()
+	dir, err := os.MkdirTemp(outer.TempDir, "perfdata-")
 	if err != nil {
 		return err
 	}
@@ -105,7 +115,12 @@ func (in *stepInput) advance(j *job, step Step, name string) error {
 
 	// No file says whether its samples have this field.
 	pointerAuth := slices.ContainsFunc(j.meta.Events, func(e header.Event) bool { return e.PointerAuth })
-	next.file, err = perfdata.Open(path, &perfdata.Options{Name: name, PointerAuth: pointerAuth})
+	next.file, err = perfdata.Open(path, &perfdata.Options{
+		Name:        name,
+		PointerAuth: pointerAuth,
+		TempDir:     outer.TempDir,
+		Context:     outer.Context,
+	})
 	if err != nil {
 		next.discard()
 		return err

@@ -36,7 +36,8 @@ func Merge(files []*perfdata.File, out Output, opts *Options) (*Report, error) {
 	j.swap()
 	j.changeMode(&perfdata.Layout{})
 
-	w, err := out.Create(j.meta, &writer.Options{Pipe: j.pipe, Zstd: j.opts.Zstd})
+	output := writer.Options{Pipe: j.pipe, Zstd: j.opts.Zstd, TempDir: j.file.Options().TempDir}
+	w, err := out.Create(j.meta, &output)
 	if err != nil {
 		return nil, err
 	}

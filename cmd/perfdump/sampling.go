@@ -10,13 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/goperfdata/go-perfdata/cmd/perfdump/internal/inspect"
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/perfdata/export"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
-	"github.com/goperfdata/go-perfdata/records"
 	"github.com/goperfdata/go-perfdata/records/arch"
 )
 
@@ -74,20 +72,6 @@ func (s *sampleFlags) pointerAuthMask() (uint64, error) {
 	return arch.PointerAuthMask(s.addressBits), nil
 }
 
-// addRecordHook makes the session pass each record to hook, after any earlier hook.
-func (s *sampleFlags) addRecordHook(hook func(*records.Record)) {
-	earlier := s.session.Record
-	if earlier == nil {
-		s.session.Record = hook
-		return
-	}
-
-	s.session.Record = func(rec *records.Record) {
-		earlier(rec)
-		hook(rec)
-	}
-}
-
 // A sampleJob reads a session to its end, and writes a command's result.
 type sampleJob func(*session.Session, *export.Options) error
 
@@ -109,34 +93,20 @@ func (a *app) withSession(path string, flags *sampleFlags, job sampleJob) error 
 func (a *app) openSession(path string, flags *sampleFlags, job sampleJob) error {
 	if path == "-" {
 		return a.withReader(path, perfdata.TimeOrder, func(r *perfdata.Reader) error {
-			return a.runSession(r.Meta(), flags, job, func(opts *session.Options) *session.Session {
-				return session.FromReader(r, opts)
-			})
+			return a.runSession(session.FromReader(r, &flags.session), flags, job)
 		})
 	}
 	return a.withFile(path, func(f *perfdata.File) error {
 		if flags.progress && terminal(os.Stderr) {
 			a.bar = newProgress(f.Size())
-			flags.addRecordHook(a.bar.record)
+			flags.session.Record = a.bar.record
 		}
-		return a.runSession(f.Meta(), flags, job, func(opts *session.Options) *session.Session {
-			return session.New(f, opts)
-		})
+		return a.runSession(session.New(f, &flags.session), flags, job)
 	})
 }
 
-// A sessionOpener starts a session on a file or a stream.
-type sessionOpener func(*session.Options) *session.Session
-
-// runSession opens a session on the recording that meta describes, and runs a job on it.
-func (a *app) runSession(meta perfdata.Meta, flags *sampleFlags, job sampleJob, open sessionOpener) error {
-	var s *session.Session
-	counterWatch := inspect.NewCounterWatch(func() []header.Event { return s.Events() })
-	if inspect.ReadsCounters(meta.Events) {
-		flags.addRecordHook(counterWatch.Record)
-	}
-
-	s = open(&flags.session)
+// runSession runs a job on a session, and closes that.
+func (a *app) runSession(s *session.Session, flags *sampleFlags, job sampleJob) error {
 	defer s.Close()
 
 	// The job would find a wrong name too, but could not tell that it is wrong usage.
@@ -157,8 +127,9 @@ func (a *app) runSession(meta perfdata.Meta, flags *sampleFlags, job sampleJob, 
 	if needsUnwinding(s.Meta()) {
 		a.say("user stacks are not unwound (--call-graph dwarf): samples have their ip and kernel frames only")
 	}
-	a.say(counterWatch.Summary())
-	a.say(s.Losses().String())
+	for _, warning := range s.Warnings() {
+		a.say(warning)
+	}
 	a.say(symbolizer.Summary())
 	return s.Err()
 }

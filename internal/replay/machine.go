@@ -161,6 +161,15 @@ func (m *Machine) Mention(pid, tid int32) Thread {
 	return Thread{PID: t.pid, TID: tid, Comm: t.comm, Maps: m.hostMaps(t)}
 }
 
+// Thread returns a thread of the host, if it is known, without changing anything.
+func (m *Machine) Thread(tid int32) (Thread, bool) {
+	t := m.host.threads.find(Unknown, tid)
+	if t == nil {
+		return Thread{}, false
+	}
+	return Thread{PID: t.pid, TID: tid, Comm: t.comm, Maps: m.hostMaps(t)}, true
+}
+
 // Comm returns the name that a sample of a thread would have, without changing anything.
 func (m *Machine) Comm(id SystemID, pid, tid int32) string {
 	if t := m.system(id).threads.find(pid, tid); t != nil {

@@ -85,6 +85,7 @@ type Replayer struct {
 	ready   bool // Next has yet to deliver the current sample
 	tracker counters.Tracker
 	members []counters.Delta // the counters of the current sample that Next has yet to deliver
+	strays  Strays
 
 	queue   deferred.Queue[*heldSample]
 	resumed *heldSample // the current sample borrows from it
@@ -255,6 +256,7 @@ func (r *Replayer) pushSample(rec *records.Record) error {
 			return &header.FormatError{Pos: rec.Pos, Field: "SAMPLE.read", Err: ErrTooManyCounters}
 		}
 		r.members = r.tracker.Deltas(r.schema, r.events, raw)
+		r.noteStrayCounters(rec)
 	}
 
 	_, deferredStack := raw.Callchain.Cookie()

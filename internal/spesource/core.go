@@ -17,13 +17,6 @@ type Core struct {
 	eventFilter spe.Events // the events that the core can report
 }
 
-// A Session is a *session.Session, which this package cannot import.
-type Session interface{ Next() bool }
-
-// CoreOfSample returns the core of a session's current sample, which must come from an SPE trace.
-// Package session sets it, so that the exports can ask for what is no part of its API.
-var CoreOfSample func(Session) Core
-
 // CoreOf returns the core of a CPU, which is -1 in the trace of a thread.
 // cpuID is the text of the recording's CPUID feature.
 func CoreOf(info *spe.Info, cpuID string, cpu int32) Core {

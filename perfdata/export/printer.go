@@ -5,7 +5,6 @@ import (
 	"strconv"
 
 	"github.com/goperfdata/go-perfdata/header"
-	"github.com/goperfdata/go-perfdata/internal/spesource"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
 	"github.com/goperfdata/go-perfdata/records/spe"
@@ -111,7 +110,7 @@ func (p *printer) addSPEDetails(r *spe.Record) {
 	p.addNumber("issue_latency", detailNumber, uint64(r.IssueLatency))
 	p.addNumber("translation_latency", detailNumber, uint64(r.TranslationLatency))
 	if r.HasSource {
-		p.addWords("data_source", spesource.CoreOfSample(p.Session).SourceName(r.Source))
+		p.addWords("data_source", p.SPESource())
 	}
 }
 

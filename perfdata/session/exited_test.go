@@ -108,3 +108,12 @@ func TestClosingInsideTheRecordCallbackIsNoError(t *testing.T) {
 		expect(t, s, where)
 	}
 }
+
+func TestThreadIsWhatTheRecordsSoFarSay(t *testing.T) {
+	s := start(t, clock(0), nil, bodies{comm(1, 7, 9, "old"), sample(2, 7, 9, 1), comm(3, 7, 9, "new"), sample(4, 7, 9, 1)})
+	expect(t, s, func(*session.Sample) string {
+		thread, _ := s.Thread(9)
+		_, other := s.Thread(8)
+		return fmt.Sprintf("%d %s %v", thread.PID, thread.Comm, other)
+	}, "7 old false", "7 new false")
+}

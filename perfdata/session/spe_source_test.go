@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/goperfdata/go-perfdata/features"
-	"github.com/goperfdata/go-perfdata/internal/spesource"
 	"github.com/goperfdata/go-perfdata/internal/testkit/testenv"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
@@ -72,7 +71,7 @@ func TestSPEDataSourceDependsOnTheCore(t *testing.T) {
 
 			s := start(t, meta, nil, bodies{ticks, info, piece(c.cpu, 7, load)})
 			expect(t, s, func(sample *session.Sample) string {
-				name := spesource.CoreOfSample(s).SourceName(sample.SPE.Source)
+				name := s.SPESource()
 				return fmt.Sprintf("%s %x", name, uint64(sample.Record.DataSrc))
 			}, c.want)
 		})

@@ -1,0 +1,18 @@
+package session
+
+import "fmt"
+
+// Warnings says what the samples so far lack although the recording is readable, such as
+// records that the kernel lost. Each is a message for people, and its wording may change.
+func (s *Session) Warnings() []string {
+	var warnings []string
+
+	if strays := s.replay.Strays(); strays.Records > 0 {
+		const format = "%d SAMPLE records have counters whose id no event has, and those give no samples\nthe first: %v"
+		warnings = append(warnings, fmt.Sprintf(format, strays.Records, strays.First))
+	}
+	if losses := s.losses.String(); losses != "" {
+		warnings = append(warnings, losses)
+	}
+	return append(warnings, s.replay.JITWarnings()...)
+}

@@ -35,12 +35,13 @@ type exportFormat struct {
 	write        func(*exportJob, io.Writer) error
 	binary       bool // it must not reach a terminal
 	defaultLines bool // it has source lines unless --lines=false is given
+	shortNames   bool // it has short names unless --demangle is given
 }
 
 var exportFormats = map[string]exportFormat{
 	"pprof":      {write: (*exportJob).writePprof, binary: true, defaultLines: true},
 	"folded":     {write: (*exportJob).writeFolded},
-	"flamegraph": {write: (*exportJob).writeFlameGraph},
+	"flamegraph": {write: (*exportJob).writeFlameGraph, shortNames: true},
 	"parquet":    {write: (*exportJob).writeParquet, binary: true},
 }
 
@@ -115,6 +116,7 @@ func (a *app) export(path string, flags *exportFlags) error {
 	}
 
 	flags.progress = true
+	flags.shortNames = format.shortNames
 	if format.defaultLines && !flags.linesGiven {
 		flags.symbols.Lines = true
 	}

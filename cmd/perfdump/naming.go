@@ -1,34 +1,89 @@
 package main
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/goperfdata/go-perfdata/perfdata/objfile"
 	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
 )
 
 // namingFlags are the flags of every command that names frames. They say where the files are.
 type namingFlags struct {
-	symbols symbolize.Options
+	symbols    symbolize.Options
+	search     []string
+	debuginfod bool
+
+	// noSymbols says that no name will be looked up, so that the flags only need checking.
+	noSymbols bool
 }
 
 // add gives a command the flags that say where to find files.
 func (n *namingFlags) add(cmd *cobra.Command) {
 	f := cmd.Flags()
-	f.StringVar(&n.symbols.Symfs, "symfs", "", "look for binaries under `DIR`")
+	f.StringVar(&n.symbols.Symfs, "symfs", "", "look for binaries under `DIR`, the root of the recorded machine or container")
+	f.StringArrayVar(&n.search, "search", nil, "also look in `DIR`, by build id or else by name; repeatable")
 	f.StringVar(&n.symbols.Kallsyms, "kallsyms", "", "take kernel symbols from `FILE`")
-	f.StringVar(&n.symbols.BuildIDCache, "buildid-dir", "", "perf's cache of binaries is `DIR` (default ~/.debug)")
+	f.StringVar(&n.symbols.BuildIDCache, "buildid-dir", "",
+		"find files by build id in `DIR`, or in a tarball of perf archive (default ~/.debug)")
+	f.BoolVar(&n.debuginfod, "debuginfod", false, "download missing files from the servers in $DEBUGINFOD_URLS")
+	f.BoolVar(&n.symbols.Hermetic, "hermetic", false, "read nothing on this machine but the recording and what the flags name")
 }
 
 // withNaming checks the flags, and runs a job with the options that they stand for.
 // recording is the FILE argument. The options must not be used after the job.
 func (a *app) withNaming(recording string, flags *namingFlags, job func(*symbolize.Options) error) error {
-	opts := flags.symbols
+	if err := flags.checkPaths(); err != nil {
+		return err
+	}
 
-	// A mistyped path would otherwise only show as missing names.
-	for _, given := range []string{opts.Symfs, opts.Kallsyms} {
+	opts := flags.symbols
+	if opts.Kallsyms == "" {
+		opts.Kallsyms = storedKallsyms(recording, opts.Hermetic)
+	}
+
+	var servers objfile.Source
+	if flags.debuginfod {
+		var err error
+		servers, err = debuginfodFromEnvironment()
+		if err != nil {
+			return usageError{error: err}
+		}
+	}
+	if flags.noSymbols {
+		return job(&opts)
+	}
+
+	var builds objfile.Source
+	if isTarball(opts.BuildIDCache) {
+		archive, err := objfile.OpenArchive(context.Background(), opts.BuildIDCache, a.archiveOptions())
+		if errors.Is(err, objfile.ErrTooLarge) && !a.options.Trusted {
+			return fmt.Errorf("%w\nunpack it with tar, and give --buildid-dir the folder", err)
+		}
+		if err != nil {
+			return err
+		}
+		defer archive.Close()
+		builds = archive
+	}
+
+	// The symbolizer makes its own sources if its options can say all.
+	if builds != nil || servers != nil || len(flags.search) > 0 {
+		opts.Files = objfile.NewCache(objfile.Chain(flags.localSources(builds), servers), nil)
+		defer opts.Files.Close()
+	}
+	return job(&opts)
+}
+
+// checkPaths refuses a mistyped path, which would otherwise only show as missing names.
+func (n *namingFlags) checkPaths() error {
+	for _, given := range []string{n.symbols.Symfs, n.symbols.Kallsyms, n.symbols.BuildIDCache} {
 		if given == "" {
 			continue
 		}
@@ -37,17 +92,90 @@ func (a *app) withNaming(recording string, flags *namingFlags, job func(*symboli
 		}
 	}
 
-	if opts.Kallsyms == "" {
-		opts.Kallsyms = storedKallsyms(recording)
+	for _, dir := range n.search {
+		info, err := os.Stat(dir)
+		if err != nil {
+			return err
+		}
+		if !info.IsDir() {
+			return usagef("--search takes a folder, and %s is none", dir)
+		}
 	}
-	return job(&opts)
+	return nil
+}
+
+// isTarball reports whether the value of --buildid-dir is a file or a pipe, rather than a folder or /dev/null.
+func isTarball(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir() && info.Mode()&os.ModeDevice == 0
+}
+
+// archiveOptions hold a tarball to the flags that limit a packed recording.
+func (a *app) archiveOptions() *objfile.ArchiveOptions {
+	opts := &objfile.ArchiveOptions{MaxBytes: a.options.MaxUnpacked, TempDir: a.options.TempDir}
+	if opts.MaxBytes == 0 && a.options.Trusted {
+		opts.MaxBytes = math.MaxInt64
+	}
+	return opts
+}
+
+// localSources returns the places on this machine, in the order in which they are
+// searched. archive is the tarball of --buildid-dir, or nil.
+func (n *namingFlags) localSources(archive objfile.Source) objfile.Source {
+	var sources []objfile.Source
+	if n.symbols.Symfs != "" {
+		sources = append(sources, objfile.Root(n.symbols.Symfs))
+	}
+	if !n.symbols.Hermetic {
+		sources = append(sources, hostSource(n.symbols.Symfs != ""))
+	}
+
+	if archive != nil {
+		sources = append(sources, archive)
+	} else if n.symbols.BuildIDCache != "" {
+		sources = append(sources, objfile.Dir(n.symbols.BuildIDCache))
+	}
+
+	for _, dir := range n.search {
+		sources = append(sources, objfile.Dir(dir))
+	}
+	return objfile.Chain(sources...)
+}
+
+// hostSource returns the files of this machine. If --symfs stands for the root,
+// a path means nothing here, so only a file with the recorded build id will do.
+func hostSource(hasSymfs bool) objfile.Source {
+	if hasSymfs {
+		return byBuildID{source: objfile.Host()}
+	}
+	return objfile.Host()
+}
+
+// byBuildID is a source without the files that have no recorded build id.
+type byBuildID struct{ source objfile.Source }
+
+func (s byBuildID) Open(ctx context.Context, ref objfile.Ref) (objfile.Blob, error) {
+	// The running kernel is also recognized by its load address.
+	if ref.BuildID == "" && ref.Kind != objfile.Kallsyms {
+		return nil, objfile.ErrNotFound
+	}
+	return s.source.Open(ctx, ref)
 }
 
 // storedKallsyms returns the copy of kallsyms that perf record --kcore keeps in its directory, or "".
-func storedKallsyms(recording string) string {
-	path := filepath.Join(recording, "kcore_dir", "kallsyms")
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() {
+// If hermetic, it takes no link, which could lead out of the recording.
+func storedKallsyms(recording string, hermetic bool) string {
+	stat := os.Stat
+	if hermetic {
+		stat = os.Lstat
+	}
+
+	dir := filepath.Join(recording, "kcore_dir")
+	if info, err := stat(dir); err != nil || !info.IsDir() {
+		return ""
+	}
+	path := filepath.Join(dir, "kallsyms")
+	if info, err := stat(path); err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
 	return path

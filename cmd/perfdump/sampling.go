@@ -29,13 +29,15 @@ type sampleFlags struct {
 	namingFlags
 	session     session.Options
 	export      export.Options
-	noSymbols   bool
+	demangle    string
 	mask        string
 	addressBits int
 
 	// progress is not a flag. A command sets it to allow a progress bar, if
 	// nothing else reaches the terminal until it is done.
 	progress bool
+	// shortNames is not a flag either. A command sets it if people read its output, rather than programs.
+	shortNames bool
 }
 
 func (s *sampleFlags) add(cmd *cobra.Command) {
@@ -44,12 +46,37 @@ func (s *sampleFlags) add(cmd *cobra.Command) {
 	f := cmd.Flags()
 	f.StringVar(&s.export.Event, "event", "", "take only the event `NAME`")
 	f.BoolVar(&s.symbols.Lines, "lines", false, "find source lines and inlined calls")
-	f.BoolVar(&s.symbols.Mangled, "no-demangle", false, "leave C++ and Rust names mangled")
+	f.StringVar(&s.demangle, "demangle", "",
+		"show C++ and Rust names in `full`, short or none (default short for top's text and flame graphs)")
+	f.BoolVar(&s.symbols.Mangled, "no-demangle", false, "leave C++ and Rust names mangled, as --demangle none")
 	f.BoolVar(&s.noSymbols, "no-symbols", false, "read no binaries")
 	f.BoolVar(&s.session.Scale, "scale", false, "scale counter groups by time enabled over time running")
 	f.StringVar(&s.mask, "pac-mask", "", "strip the bits of `MASK` from arm64 callchains")
 	f.IntVar(&s.addressBits, "va-bits", 0, "strip arm64 pointer signatures, for addresses of `N` bits")
 	cmd.MarkFlagsMutuallyExclusive("pac-mask", "va-bits")
+	cmd.MarkFlagsMutuallyExclusive("demangle", "no-demangle")
+}
+
+// A nameStyle is a value of --demangle.
+type nameStyle struct{ short, mangled bool }
+
+var nameStyles = map[string]nameStyle{
+	"full":  {},
+	"short": {short: true},
+	"none":  {mangled: true},
+}
+
+// applyDemangle sets the options that --demangle stands for.
+func (s *sampleFlags) applyDemangle() error {
+	if s.demangle == "" {
+		s.symbols.Short = s.shortNames
+		return nil
+	}
+
+	style, err := choose("demangle", s.demangle, nameStyles)
+	s.symbols.Short = style.short
+	s.symbols.Mangled = style.mangled
+	return err
 }
 
 // pointerAuthMask returns the mask that --pac-mask or --va-bits gives, or 0.
@@ -82,6 +109,10 @@ func (a *app) withSession(path string, flags *sampleFlags, job sampleJob) error 
 		return err
 	}
 	flags.session.PointerAuthMask = mask
+
+	if err := flags.applyDemangle(); err != nil {
+		return err
+	}
 
 	return a.withNaming(path, &flags.namingFlags, func(symbols *symbolize.Options) error {
 		flags.symbols = *symbols
@@ -117,6 +148,7 @@ func (a *app) runSession(s *session.Session, flags *sampleFlags, job sampleJob) 
 	}
 
 	symbolizer := symbolize.New(s, &flags.symbols)
+	defer symbolizer.Close()
 	if !flags.noSymbols {
 		flags.export.Symbolizer = symbolizer
 	}

@@ -47,6 +47,7 @@ func (a *app) top(file string, flags *topFlags) error {
 	}
 
 	flags.progress = true
+	flags.shortNames = !a.json
 	flags.export.Threads = by == export.ByProcess
 	if by != export.ByFunction {
 		flags.noSymbols = true // no row would show them

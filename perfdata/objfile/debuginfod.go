@@ -36,11 +36,12 @@ type DebuginfodOptions struct {
 	// MaxBytes limits the size of one file. The default is 8 GiB.
 	MaxBytes int64
 
-	// Progress is called as a file arrives, and when it has ended, on the goroutine that downloads it.
+	// Progress is called as a file arrives, and when it is there or a server has failed. It is
+	// not called for a file that a server lacks. Calls for different files may be concurrent.
 	Progress func(Download)
 }
 
-// A Download is the state of a file that a server has begun to send.
+// A Download is the state of the request for one file to one server.
 type Download struct {
 	Ref      Ref
 	Received int64
@@ -177,13 +178,21 @@ func (d *debuginfod) fetch(ctx context.Context, w wanted) (Blob, error) {
 
 	reason := ErrNotFound
 	for _, s := range d.servers {
-		err := d.download(ctx, s, w)
+		state := Download{Ref: w.ref, Size: -1}
+		err := d.download(ctx, s, w, &state)
+		if errors.Is(err, ErrNotFound) {
+			continue
+		}
+		if err != nil {
+			state.Err = fmt.Errorf("debuginfod %s: %w", s.url.Host, err)
+		}
+		state.Done = true
+		d.opts.Progress(state)
+
 		if err == nil {
 			return d.cache.open(w)
 		}
-		if !errors.Is(err, ErrNotFound) {
-			reason = moreTelling(reason, fmt.Errorf("debuginfod %s: %w", s.url.Host, err))
-		}
+		reason = moreTelling(reason, state.Err)
 	}
 
 	// A server that has failed may have the file, so that is no miss.
@@ -194,7 +203,7 @@ func (d *debuginfod) fetch(ctx context.Context, w wanted) (Blob, error) {
 }
 
 // download gets a file from one server into the cache.
-func (d *debuginfod) download(ctx context.Context, s *server, w wanted) error {
+func (d *debuginfod) download(ctx context.Context, s *server, w wanted, state *Download) error {
 	if err := s.recentFailure(); err != nil {
 		return err
 	}
@@ -221,15 +230,10 @@ func (d *debuginfod) download(ctx context.Context, s *server, w wanted) error {
 		return d.tooLarge()
 	}
 
-	state := Download{Ref: w.ref, Size: response.ContentLength}
-	err = d.cache.store(w, func(out io.Writer) error {
-		return causeOf(limited, d.receive(out, response.Body, &state, watchdog))
+	state.Size = response.ContentLength
+	return d.cache.store(w, func(out io.Writer) error {
+		return causeOf(limited, d.receive(out, response.Body, state, watchdog))
 	})
-
-	state.Done = true
-	state.Err = err
-	d.opts.Progress(state)
-	return err
 }
 
 func (d *debuginfod) request(ctx context.Context, s *server, w wanted) (*http.Response, error) {

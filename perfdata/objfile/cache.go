@@ -1,7 +1,6 @@
 package objfile
 
 import (
-	"bytes"
 	"cmp"
 	"container/list"
 	"context"
@@ -276,16 +275,7 @@ func (c *content) equal(other *content) bool {
 	if !sameParts || (c.elf == nil) != (other.elf == nil) || !c.unchanged() {
 		return false
 	}
-	if c.buildID != "" {
-		return true
-	}
-
-	same := false
-	_ = guard(func() error { // a file that has shrunk is not the same
-		same = bytes.Equal(c.data, other.data)
-		return nil
-	})
-	return same
+	return c.buildID != "" || equalMapped(c.data, other.data)
 }
 
 // unchanged reports whether the file is as it was when it was loaded. A mapping

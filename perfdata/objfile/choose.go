@@ -115,6 +115,10 @@ func verify(b Blob, ref Ref) (*content, error) {
 }
 
 func (c *content) check(ref Ref) error {
+	// In perf's old layout, a kernel's build id leads to its kallsyms or to its vmlinux.
+	if ref.Kind == Kallsyms && isELF(c.data) {
+		return ErrNotFound
+	}
 	if !ref.Kind.isELF() {
 		return nil
 	}

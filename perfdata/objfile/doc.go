@@ -7,5 +7,5 @@
 // Whatever the source, a file with another build id is never returned.
 //
 // A Ref may come from an untrusted recording. Only Host opens a path as it is
-// recorded; Root and Dir stay inside their folder.
+// recorded; no Ref leads Root or Dir out of their folder.
 package objfile

@@ -9,7 +9,7 @@ import (
 
 // readHeaders fills in what c knows of an ELF file.
 func (c *content) readHeaders() error {
-	if !bytes.HasPrefix(c.data, []byte(elf.ELFMAG)) {
+	if !isELF(c.data) {
 		return ErrBroken
 	}
 	f, err := parseELF(c.data)
@@ -38,7 +38,14 @@ func (c *content) readHeaders() error {
 	return nil
 }
 
+func isELF(data []byte) bool {
+	return bytes.HasPrefix(data, []byte(elf.ELFMAG))
+}
+
 func parseELF(data []byte) (*elf.File, error) {
+	if err := checkSectionNames(data); err != nil {
+		return nil, err
+	}
 	return elf.NewFile(bytes.NewReader(data))
 }
 

@@ -1,7 +1,6 @@
 package objfile
 
 import (
-	"bytes"
 	"debug/elf"
 	"errors"
 	"io"
@@ -65,7 +64,7 @@ func derive[T any](c *content, key any, compute func() T) T {
 // be an ELF file, but if they start like one, its headers must be readable.
 func NewFile(name string, data []byte) (*File, error) {
 	c := &content{name: name, blob: NewBlob(name, data), data: data}
-	if bytes.HasPrefix(data, []byte(elf.ELFMAG)) {
+	if isELF(data) {
 		if err := guard(c.readHeaders); err != nil {
 			return nil, err
 		}

@@ -10,16 +10,48 @@ import (
 
 // openFile maps the regular file at a path of this machine.
 func openFile(name string) (Blob, error) {
-	info, err := os.Stat(name)
-	if err = checkRegular(info, err); err != nil {
+	f, err := openRegular(name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return mapFile(f)
+}
+
+func openRegular(name string) (*os.File, error) {
+	if err := checkRegular(os.Stat(name)); err != nil {
 		return nil, err
 	}
 	f, err := os.OpenFile(name, openFlags, 0)
 	if err != nil {
 		return nil, openError(err)
 	}
-	defer f.Close()
-	return mapFile(f)
+	return f, nil
+}
+
+// yieldPlaces yields the files at places where one may or may not be. It reports whether more are wanted.
+func yieldPlaces(places []string, open func(string) (Blob, error), yield func(Blob, error) bool) bool {
+	for _, place := range places {
+		b, err := open(place)
+		if !yield(b, absentIfIrregular(err)) {
+			return false
+		}
+	}
+	return true
+}
+
+// absentIfIrregular is for a place that was only a guess, where a folder is no news.
+func absentIfIrregular(err error) error {
+	if errors.Is(err, ErrNotRegular) {
+		return ErrNotFound
+	}
+	return err
+}
+
+// refuse closes a file that turns out not to be the one.
+func refuse(b Blob, reason error) (Blob, error) {
+	_ = b.Close() // it was only read
+	return nil, reason
 }
 
 // checkRegular takes the results of a stat. It refuses devices and FIFOs, and with

@@ -59,11 +59,15 @@ type Ref struct {
 	Major, Minor      uint32
 	Inode, Generation uint64
 
-	// PID is a process that mapped the file, and Start is the address of that
-	// map. For PerfMap, Start is an address in generated code. With them, Host
-	// tells the recorded process from a later one that has its pid.
-	PID   int32
-	Start uint64
+	// PID is a process that mapped the file, in whose root Host looks while it runs.
+	PID int32
+
+	// Start is a recorded address. For PerfMap it is one in generated code, by
+	// which Host tells the process from a later one that has its pid. For Kallsyms
+	// it is that of Symbol, such as _text. If Symbol is set, Host passes over a
+	// running kernel that has it elsewhere.
+	Start  uint64
+	Symbol string
 
 	// Release and Hostname are those of the recorded machine.
 	Release, Hostname string
@@ -113,4 +117,18 @@ func (r Ref) deleted() bool {
 
 func perfMapPath(pid int32) string {
 	return fmt.Sprintf("/tmp/perf-%d.map", pid)
+}
+
+// hasName reports whether the file may be looked for by the base name of its recorded path.
+func (r Ref) hasName() bool {
+	if r.Kind == Debug || r.Kind == Kallsyms || r.Kind == Kernel {
+		return false
+	}
+	return r.cleanPath() != "/"
+}
+
+// needsClaim reports whether nothing in a file of the right name can confirm that it is the one.
+// A debug file has a checksum, and a split one the ids of its units.
+func (r Ref) needsClaim() bool {
+	return r.BuildID == "" && r.Kind != Debug && r.Kind != SplitDebug
 }

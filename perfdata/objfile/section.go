@@ -7,8 +7,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"math"
+	"math/bits"
 	"strings"
 
 	"github.com/klauspost/compress/zlib"
@@ -173,6 +175,40 @@ func newZstdReader(data []byte) (io.ReadCloser, error) {
 	return d.IOReadCloser(), nil
 }
 
+// newXZReader refuses a dictionary above that of xz's highest level. The library
+// allocates whatever a block asks for, up to 4 GiB. Blocks start at multiples of four
+// bytes, with a header that has a checksum, so they can be found without unpacking.
+func newXZReader(data []byte) (io.Reader, error) {
+	const (
+		alignment     = 4
+		lzma2Filter   = "\x21\x01" // followed by the code of the dictionary's size
+		maxDictionary = 28         // 64 MiB
+		hasSizes      = 0xc0       // the flags for the two optional sizes
+	)
+
+	for rest := data; len(rest) > alignment; rest = rest[alignment:] {
+		size := int(rest[0]) * alignment
+		flags := rest[1]
+		if size == 0 || size+crc32.Size > len(rest) || flags&^hasSizes != 0 {
+			continue
+		}
+		if crc32.ChecksumIEEE(rest[:size]) != binary.LittleEndian.Uint32(rest[size:]) {
+			continue
+		}
+
+		fields := rest[2:size]
+		for range bits.OnesCount8(flags) {
+			_, n := binary.Uvarint(fields)
+			fields = fields[max(n, 0):]
+		}
+		code, ok := bytes.CutPrefix(fields, []byte(lzma2Filter))
+		if ok && len(code) > 0 && code[0] > maxDictionary {
+			return nil, fmt.Errorf("%w: the xz dictionary is above 64 MiB", ErrTooLarge)
+		}
+	}
+	return xz.NewReader(bytes.NewReader(data))
+}
+
 // unpackFile replaces the content of a packed module by what it holds.
 func (c *content) unpackFile() error {
 	var r io.Reader
@@ -181,7 +217,7 @@ func (c *content) unpackFile() error {
 	case bytes.HasPrefix(c.data, []byte("\x1f\x8b")):
 		r, err = gzip.NewReader(bytes.NewReader(c.data))
 	case bytes.HasPrefix(c.data, []byte("\xfd7zXZ\x00")):
-		r, err = xz.NewReader(bytes.NewReader(c.data))
+		r, err = newXZReader(c.data)
 	case bytes.HasPrefix(c.data, []byte("\x28\xb5\x2f\xfd")):
 		r, err = newZstdReader(c.data)
 	default:

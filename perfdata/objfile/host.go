@@ -1,0 +1,136 @@
+package objfile
+
+import (
+	"context"
+	"iter"
+	"os"
+	"path"
+	"path/filepath"
+)
+
+// Host returns the files of this machine: at their recorded paths, in the root
+// of a process that still runs, in /usr/lib/debug, and those of [HostBuilds].
+//
+// Without a build id, the file at a path may not be the one that was mapped. It
+// is refused if it was deleted, if it has another inode on the machine that made
+// the recording, or if it is in /usr, /lib, /bin or /sbin of another machine.
+func Host() Source {
+	return Chain(hostPaths{}, HostBuilds())
+}
+
+// HostBuilds returns the part of [Host] that opens no recorded path, and so goes
+// well after a [Root]: the running kernel's kallsyms and vdso if it is the
+// recorded kernel, and by build id ~/.debug and the cache of debuginfod's clients.
+func HostBuilds() Source {
+	return hostBuilds{}
+}
+
+type hostPaths struct{}
+
+func (h hostPaths) Open(ctx context.Context, ref Ref) (Blob, error) {
+	return openBest(ctx, h, ref)
+}
+
+func (hostPaths) list(_ context.Context, ref Ref) iter.Seq2[Blob, error] {
+	return func(yield func(Blob, error) bool) {
+		// A build id tells whether the file at the path is right. Without one, the process knows best.
+		processFirst := ref.BuildID == ""
+		if processFirst && !yieldProcessFiles(ref, yield) {
+			return
+		}
+		if name, ok := recordedPlace(ref); ok && !yield(openRecorded(name, ref)) {
+			return
+		}
+		if !yieldPlaces(systemPlaces(ref), openHostPath, yield) {
+			return
+		}
+		if !processFirst {
+			yieldProcessFiles(ref, yield)
+		}
+	}
+}
+
+// openHostPath opens a path of the recorded machine on this one.
+func openHostPath(name string) (Blob, error) {
+	return openFile(filepath.FromSlash(path.Clean(name)))
+}
+
+// openRecorded opens the recorded path, unless there are signs that another file is there.
+func openRecorded(name string, ref Ref) (Blob, error) {
+	checkedLater := ref.BuildID != "" || ref.Kind == SplitDebug
+	if checkedLater || ref.Kind == PerfMap {
+		return openHostPath(name)
+	}
+
+	systemFile := ref.Kind != Jitdump && inSystemDirectory(name)
+	if systemFile && ref.Release != "" && !sameRelease(ref) {
+		return nil, ErrForeign
+	}
+
+	f, err := openRegular(filepath.FromSlash(name))
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+
+	if ref.deleted() {
+		return nil, ErrReplaced
+	}
+	// A file that the user has copied from another machine has another inode, rightly.
+	if ref.Inode != 0 && !hasRecordedInode(f, ref) {
+		if mayBeThisHost(ref) {
+			return nil, ErrReplaced
+		}
+		if systemFile {
+			return nil, ErrForeign
+		}
+	}
+	return mapFile(f)
+}
+
+// mayBeThisHost reports whether the recording states this machine's name or, as one that was cut short, none.
+func mayBeThisHost(ref Ref) bool {
+	name, err := os.Hostname()
+	return ref.Hostname == "" || (err == nil && name == ref.Hostname)
+}
+
+type hostBuilds struct{}
+
+func (h hostBuilds) Open(ctx context.Context, ref Ref) (Blob, error) {
+	return openBest(ctx, h, ref)
+}
+
+func (hostBuilds) list(_ context.Context, ref Ref) iter.Seq2[Blob, error] {
+	return func(yield func(Blob, error) bool) {
+		if ref.Kind == Kallsyms && !yield(runningKallsyms(ref)) {
+			return
+		}
+
+		var places []string
+		if home, err := os.UserHomeDir(); err == nil {
+			places = perfCachePlaces(filepath.Join(home, ".debug"), ref)
+		}
+		for _, dir := range clientCacheDirs() {
+			places = append(places, debuginfodPlaces(dir, ref)...)
+		}
+		if !yieldPlaces(places, openFile, yield) {
+			return
+		}
+
+		if ref.Kind == VDSO {
+			yield(runningVDSO(ref))
+		}
+	}
+}
+
+// clientCacheDirs lists the folders in which debuginfod's clients keep what they fetch.
+func clientCacheDirs() []string {
+	var dirs []string
+	if dir := os.Getenv("DEBUGINFOD_CACHE_PATH"); dir != "" {
+		dirs = append(dirs, dir)
+	}
+	if cache, err := os.UserCacheDir(); err == nil {
+		dirs = append(dirs, filepath.Join(cache, "debuginfod_client"))
+	}
+	return dirs
+}

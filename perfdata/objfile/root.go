@@ -1,0 +1,184 @@
+package objfile
+
+import (
+	"context"
+	"io/fs"
+	"iter"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+)
+
+// Root returns the files of a copy of the recorded machine's or container's
+// tree, as perf's --symfs does: at their recorded paths or directly in dir, in
+// its /usr/lib/debug, and in a build id cache at its /.debug. Links are followed
+// as if dir were the root of the file system, so nothing leads out of it.
+//
+// A file that only its base name identifies is given to the first recorded path
+// that asks for it. Others get [ErrAmbiguous].
+func Root(dir string) Source {
+	return &rootSource{tree: tree(absolute(dir))}
+}
+
+type rootSource struct {
+	tree   tree
+	claims claims
+}
+
+func (r *rootSource) Open(ctx context.Context, ref Ref) (Blob, error) {
+	return openBest(ctx, r, ref)
+}
+
+func (r *rootSource) list(_ context.Context, ref Ref) iter.Seq2[Blob, error] {
+	// A file that was found here names its neighbours by its path here.
+	if ref.Kind == Debug || ref.Kind == SplitDebug {
+		if inside, ok := strings.CutPrefix(filepath.ToSlash(ref.Path), filepath.ToSlash(string(r.tree))+"/"); ok {
+			ref.Path = "/" + inside
+		}
+	}
+
+	return func(yield func(Blob, error) bool) {
+		name, recorded := recordedPlace(ref)
+		if recorded && !yield(r.openRecorded(name, ref)) {
+			return
+		}
+
+		atTop := "/" + path.Base(ref.cleanPath())
+		tried := recorded && name == atTop
+		if ref.hasName() && !tried && !yield(r.openByName(atTop, ref)) {
+			return
+		}
+
+		places := append(systemPlaces(ref), perfCachePlaces("/.debug", ref)...)
+		yieldPlaces(places, r.tree.open, yield)
+	}
+}
+
+func (r *rootSource) openRecorded(name string, ref Ref) (Blob, error) {
+	b, err := r.tree.open(name)
+	if err != nil || ref.BuildID != "" {
+		return b, err
+	}
+	if ref.deleted() {
+		return refuse(b, ErrReplaced)
+	}
+	if path.Dir(name) == "/" {
+		r.claims.claim(name, ref) // so that no file of this name in another folder gets it
+	}
+	return b, nil
+}
+
+func (r *rootSource) openByName(name string, ref Ref) (Blob, error) {
+	b, err := r.tree.open(name)
+	if err != nil {
+		return nil, absentIfIrregular(err)
+	}
+	if ref.needsClaim() && (ref.SharedName || !r.claims.claim(name, ref)) {
+		return refuse(b, ErrAmbiguous)
+	}
+	return b, nil
+}
+
+func (r *rootSource) guesses(ref Ref) []Ref {
+	if ref.Kind != PerfMap {
+		return nil
+	}
+	root, tmp, err := r.tree.resolve("/tmp")
+	if err != nil {
+		return nil
+	}
+	defer root.Close()
+
+	var refs []Ref
+	entries, _ := fs.ReadDir(root.FS(), tmp) // what could be read is all that there is to offer
+	for _, entry := range entries {
+		if ok, _ := path.Match("perf-[0-9]*.map", entry.Name()); ok {
+			refs = append(refs, Ref{Kind: PerfMap, Path: "/tmp/" + entry.Name()})
+		}
+	}
+	return refs
+}
+
+// A tree is a folder that stands for the root of a file system.
+type tree string
+
+// open maps the regular file at a path inside the tree.
+func (t tree) open(name string) (Blob, error) {
+	root, resolved, err := t.resolve(name)
+	if err != nil {
+		return nil, openError(err)
+	}
+	defer root.Close()
+
+	if err := checkRegular(root.Stat(resolved)); err != nil {
+		return nil, err
+	}
+	f, err := root.OpenFile(resolved, openFlags, 0)
+	if err != nil {
+		return nil, openError(err)
+	}
+	defer f.Close()
+	return mapFile(f)
+}
+
+// resolve opens the tree, and returns the path without links that name leads to.
+// An os.Root keeps a path inside even while the tree changes, but it refuses
+// absolute links, of which a container is full.
+func (t tree) resolve(name string) (*os.Root, string, error) {
+	root, err := os.OpenRoot(string(t))
+	if err != nil {
+		return nil, "", err
+	}
+	resolved, err := followLinks(root, name)
+	if err != nil {
+		_ = root.Close() // it was only read
+		return nil, "", err
+	}
+	return root, resolved, nil
+}
+
+// followLinks walks a path as the kernel does under chroot.
+func followLinks(root *os.Root, name string) (string, error) {
+	const maxLinks = 40 // as in Linux
+
+	resolved := "/"
+	relative := func(name string) string { return path.Join(".", name) }
+	pending := strings.Split(path.Clean("/"+name), "/")
+	for links := 0; len(pending) > 0; {
+		next := path.Join(resolved, pending[0])
+		pending = pending[1:]
+
+		info, err := root.Lstat(relative(next))
+		if err != nil {
+			return "", err
+		}
+		if info.Mode()&fs.ModeSymlink == 0 {
+			resolved = next
+			continue
+		}
+
+		links++
+		if links > maxLinks {
+			return "", fs.ErrNotExist
+		}
+		target, err := root.Readlink(relative(next))
+		if err != nil {
+			return "", err
+		}
+		target = filepath.ToSlash(target)
+		if path.IsAbs(target) {
+			resolved = "/"
+		}
+		pending = append(strings.Split(target, "/"), pending...)
+	}
+	return relative(resolved), nil
+}
+
+// absolute keeps a folder the same when the program changes its directory.
+func absolute(dir string) string {
+	if abs, err := filepath.Abs(dir); err == nil {
+		return abs
+	}
+	return dir
+}

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"path"
 	"sync"
 
 	"github.com/goperfdata/go-perfdata/perfdata/objfile"
@@ -91,6 +92,14 @@ func (f *file) openSupplement() (*file, error) {
 	}
 
 	ref := objfile.Ref{Kind: objfile.Debug, Path: f.object.Name(), Link: link.path, BuildID: link.buildID}
+	if link.buildID == "" {
+		// Only the checksum inside identifies the file, as the id does a .dwo file.
+		ref = objfile.Ref{Kind: objfile.SplitDebug, Path: link.path}
+		if !path.IsAbs(link.path) {
+			ref.Path = path.Join(path.Dir(f.object.Name()), link.path)
+		}
+	}
+
 	shared, err := f.related.open(ref, "")
 	if err == nil && !link.matches(shared) {
 		err = objfile.ErrMismatch

@@ -1,0 +1,9 @@
+package main
+
+func square(n int) int { return n * n }
+
+func main() {
+	for i := range 10 {
+		println(square(i))
+	}
+}

@@ -49,13 +49,23 @@ func demangle(mangled string, style Style) (plain string) {
 		}
 	}()
 
-	if !strings.HasPrefix(mangled, "_Z") && !strings.HasPrefix(mangled, "_R") {
+	switch {
+	case strings.HasPrefix(mangled, "_R"), isLegacyRust(mangled):
+		return rust(mangled, style)
+	case strings.HasPrefix(mangled, "_Z") && style == Short:
+		return shortCPlusPlus(mangled)
+	case strings.HasPrefix(mangled, "_Z"):
+		return inFull(mangled)
+	default:
+		return ocaml(mangled, style)
+	}
+}
+
+// inFull returns "" for a malformed C++ or Rust name, and for one that would be cut off.
+func inFull(mangled string) string {
+	plain, err := itanium.ToString(mangled, itanium.MaxLength(maxLengthLog2))
+	if err != nil || len(plain) >= 1<<maxLengthLog2 {
 		return ""
 	}
-	options := []itanium.Option{itanium.MaxLength(maxLengthLog2)}
-	if style == Short {
-		options = append(options, itanium.NoParams, itanium.NoTemplateParams, itanium.NoEnclosingParams)
-	}
-	plain, _ = itanium.ToString(keepUnderscores(mangled), options...)
 	return plain
 }

@@ -56,6 +56,12 @@ type EmbeddedFile struct {
 	Offset     uint64
 	HasOffset  bool
 	DEXOffsets []uint64
+
+	// These tell apart files that had one path. They are as in the file's map record, with the build id
+	// in hex, and are empty where that has none. Only [SimpleperfFile2] holds them, and simpleperf never does.
+	BuildID           string
+	Major, Minor      uint32
+	Inode, Generation uint64
 }
 
 // An EmbeddedSymbol is a range of virtual addresses with a name.
@@ -63,6 +69,9 @@ type EmbeddedSymbol struct {
 	Vaddr uint64
 	Len   uint32
 	Name  string
+	// Skipped is how far before Vaddr the function starts, if the range is a later part of it.
+	// Only [SimpleperfFile2] holds it, and simpleperf never does.
+	Skipped uint64
 }
 
 // SimpleperfFile is the older form of simpleperf's stored symbols. See [Set.EmbeddedFiles].

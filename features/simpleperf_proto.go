@@ -27,6 +27,19 @@ const (
 	symbolFieldName  = 3
 )
 
+// The fields that this package adds to both messages. Other readers skip them.
+const (
+	fileFieldBuildID    = 100
+	fileFieldMajor      = 101
+	fileFieldMinor      = 102
+	fileFieldInode      = 103
+	fileFieldGeneration = 104
+	// Files that share a path have it here, which hides them from a reader that could not tell them apart.
+	fileFieldSharedPath = 105
+
+	symbolFieldSkipped = 100
+)
+
 // The key of a field is its number above three bits of wire type.
 const (
 	protoTypeBits = 3
@@ -46,8 +59,18 @@ type protoField struct {
 func (f *EmbeddedFile) unmarshal(message []byte) error {
 	return eachProtoField(message, func(field protoField) error {
 		switch field.number {
-		case fileFieldPath:
+		case fileFieldPath, fileFieldSharedPath:
 			f.Path = string(field.bytes)
+		case fileFieldBuildID:
+			f.BuildID = string(field.bytes)
+		case fileFieldMajor:
+			f.Major = uint32(field.value)
+		case fileFieldMinor:
+			f.Minor = uint32(field.value)
+		case fileFieldInode:
+			f.Inode = field.value
+		case fileFieldGeneration:
+			f.Generation = field.value
 		case fileFieldKind:
 			f.Kind = FileKind(field.value)
 		case fileFieldMinVaddr:
@@ -75,6 +98,8 @@ func (f *EmbeddedFile) addSymbol(message []byte) error {
 			symbol.Len = uint32(field.value)
 		case symbolFieldName:
 			symbol.Name = string(field.bytes)
+		case symbolFieldSkipped:
+			symbol.Skipped = field.value
 		}
 		return nil
 	})

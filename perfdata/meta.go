@@ -6,6 +6,7 @@ import (
 
 	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/perfdata/internal/input"
 	"github.com/goperfdata/go-perfdata/records"
 )
@@ -52,6 +53,8 @@ type metaState struct {
 	eventTypes []eventType
 	renames    []rename
 
+	symbolPieces replay.PieceJoiner
+
 	inPreamble bool                    // the preamble is being read
 	buildIDs   []features.BuildIDEntry // from the preamble of a pipe
 
@@ -76,6 +79,7 @@ func (m *metaState) fork() *metaState {
 	// Without spare capacity, an append cannot write into the other state's memory.
 	forked.eventTypes = slices.Clip(m.eventTypes)
 	forked.renames = slices.Clip(m.renames)
+	forked.symbolPieces = m.symbolPieces.Fork()
 	return &forked
 }
 
@@ -101,6 +105,10 @@ func (m *metaState) Absorb(rec *records.Record) {
 		m.addIDs(body)
 
 	case *records.EventType:
+		if replay.IsSymbolPiece(body) {
+			m.addSymbolPiece(body, rec.Pos)
+			return
+		}
 		m.beginChange()
 		m.eventTypes = append(m.eventTypes, eventType{config: body.Config, name: string(body.Name)})
 
@@ -164,6 +172,15 @@ func (m *metaState) addFeature(id features.ID, data []byte, pos header.Position)
 	}
 	m.beginChange()
 	m.Features.PutSection(features.Section{ID: id, Data: slices.Clone(data), ByteOrder: m.ByteOrder, Pos: pos})
+}
+
+// addSymbolPiece takes part of the stored symbols, which a pipe has in several records.
+func (m *metaState) addSymbolPiece(piece *records.EventType, pos header.Position) {
+	if m.inHeader.Has(uint8(features.IDSimpleperfFile2)) {
+		return
+	}
+	m.beginChange()
+	m.Features.PutSection(m.symbolPieces.Add(piece, pos))
 }
 
 // addBuildID collects the build ids that a pipe starts with. They stand for a file's BUILD_ID feature.

@@ -86,6 +86,9 @@ func (a *freshArrangement) takeMetadata(rec *records.Record) (keep bool, err err
 		}
 		return a.takeFeature(features.ID(b.FeatID), b.Data), nil
 
+	case *records.EventType:
+		return w.pastPreamble, nil // a piece of the stored symbols; those of the preamble are in the Meta
+
 	case *records.TracingData:
 		return a.takeFeature(features.IDTracingData, b.Data), nil
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/records"
 )
 
@@ -71,6 +72,8 @@ func (w *Writer) sendOrConvertFeature(sec features.Section) ([]records.Body, err
 		return []records.Body{&records.TracingData{Data: sec.Data}}, nil
 	case sec.ID == features.IDBuildID:
 		return buildIDRecords(&w.meta.Features)
+	case sec.ID == features.IDSimpleperfFile2:
+		return replay.SymbolPieces(w.meta.Features)
 	case sec.ID == features.IDEventDesc && len(sec.Data) > maxPipeFeature:
 		return eventNameRecords(w.meta.Events), nil
 	case sec.ID == features.IDAuxtrace:

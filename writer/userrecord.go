@@ -12,7 +12,7 @@ import (
 
 // copyUserRecord writes a record that is not the kernel's. These stay outside the zstd stream.
 func (w *Writer) copyUserRecord(rec *records.Record, t records.Type) error {
-	if replay.IsMetadata(t) && !isPassedOn(t) {
+	if replay.IsMetadata(t) && !isPassedOn(rec) {
 		keep, err := w.arrangement.takeMetadata(rec)
 		if err != nil || !keep {
 			return err
@@ -49,8 +49,13 @@ func (w *Writer) copyUserRecord(rec *records.Record, t records.Type) error {
 
 // isPassedOn reports whether a metadata record is written like any other. These
 // change no record's layout, and may say more than the writer derives from the Meta.
-func isPassedOn(t records.Type) bool {
-	return t == records.TypeEventType || t == records.TypeEventUpdate || t == records.TypeSimpleperfTracingData
+func isPassedOn(rec *records.Record) bool {
+	t := rec.Type()
+	if t == records.TypeEventType {
+		var body records.EventType
+		return body.Decode(rec) != nil || !replay.IsSymbolPiece(&body)
+	}
+	return t == records.TypeEventUpdate || t == records.TypeSimpleperfTracingData
 }
 
 // noteAuxtrace adds the AUXTRACE record that is about to be written to the index of the main file.

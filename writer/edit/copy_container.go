@@ -72,7 +72,7 @@ func (j *job) changeMode(from *perfdata.Layout) {
 func (j *job) dropOversizedFeatures() {
 	for _, section := range j.meta.Features.Sections() {
 		switch section.ID {
-		case features.IDTracingData, features.IDBuildID, features.IDEventDesc:
+		case features.IDTracingData, features.IDBuildID, features.IDEventDesc, features.IDSimpleperfFile2:
 			continue // these have records of their own
 		}
 		if len(section.Data) > maxPipeFeature {

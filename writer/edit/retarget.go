@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/compat"
 	"github.com/goperfdata/go-perfdata/internal/counters"
@@ -53,7 +54,8 @@ func (j *job) fitMeta(version *compat.Version) error {
 		}
 	}
 	for _, section := range j.meta.Features.Sections() {
-		if j.pipe && section.ID > version.LastFeature {
+		hasFeatureRecord := j.pipe && section.ID != features.IDSimpleperfFile2
+		if hasFeatureRecord && section.ID > version.LastFeature {
 			j.dropFeature(section.ID, "perf "+version.Name+" stops at it in a pipe")
 		}
 	}

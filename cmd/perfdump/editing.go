@@ -9,9 +9,11 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/perfdata"
+	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
 	"github.com/goperfdata/go-perfdata/writer/edit"
 )
 
@@ -30,7 +32,10 @@ type containerFlags struct {
 	out        string
 	pipe, file bool
 	byteOrder  string
-	opts       edit.Options // the command's defaults, and the flags that need no translation
+	symbols    bool
+	naming     namingFlags
+	namingSet  *pflag.FlagSet // the flags of naming
+	opts       edit.Options   // the command's defaults, and the flags that need no translation
 }
 
 // An editOperation writes a recording, as edit.Copy and edit.Merge do.
@@ -47,13 +52,41 @@ func (c *containerFlags) add(cmd *cobra.Command) {
 	flags.IntVar(&c.opts.Zstd, "zstd", 0, "compress at `LEVEL`, from 1 to 22")
 	flags.BoolVar(&c.opts.Decompress, "decompress", false, "do not compress, even if the input is")
 	flags.StringVar(&c.byteOrder, "byte-order", "", "write `big` or little-endian")
+	flags.BoolVar(&c.symbols, "symbols", false, "store the names of the sampled functions, so that readers need no binaries")
+	c.addNamingFlags(cmd)
 
 	cmd.MarkFlagsMutuallyExclusive("pipe", "file")
 	cmd.MarkFlagsMutuallyExclusive("zstd", "decompress")
 }
 
+// addNamingFlags gives cmd the flags that find files, and notes their names.
+func (c *containerFlags) addNamingFlags(cmd *cobra.Command) {
+	var scratch cobra.Command
+	c.naming.add(&scratch)
+	c.namingSet = scratch.Flags()
+	cmd.Flags().AddFlagSet(c.namingSet)
+}
+
+// readsFiles reports whether the flags ask for something that needs the files which the recording names.
+func (c *containerFlags) readsFiles() bool { return c.symbols }
+
+// checkNamingFlags refuses a flag that finds files if nothing would read them.
+func (c *containerFlags) checkNamingFlags() error {
+	var err error
+	c.namingSet.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed && !c.readsFiles() {
+			err = usagef("--%s has no effect without --symbols", flag.Name)
+		}
+	})
+	return err
+}
+
 // options checks the flags and returns what they ask for.
 func (c *containerFlags) options() (*edit.Options, error) {
+	if err := c.checkNamingFlags(); err != nil {
+		return nil, err
+	}
+
 	switch {
 	case c.pipe:
 		c.opts.Mode = edit.PipeMode
@@ -87,7 +120,7 @@ func (a *app) edit(c *containerFlags, operation editOperation) error {
 		return err
 	}
 
-	report, err := operation(out, opts)
+	report, err := a.runEdit(c, operation, out, *opts)
 	if repairCouldHelp(err) && c.cmd.Name() != "repair" {
 		return fmt.Errorf("%w\nnothing was written; perfdump repair saves what is readable", err)
 	}
@@ -95,6 +128,21 @@ func (a *app) edit(c *containerFlags, operation editOperation) error {
 		return err
 	}
 	return a.report(report, out)
+}
+
+// runEdit runs an operation, with the way to the recording's files if it needs one.
+func (a *app) runEdit(c *containerFlags, operation editOperation, out edit.Output, opts edit.Options) (*edit.Report, error) {
+	if !c.readsFiles() {
+		return operation(out, &opts)
+	}
+
+	var report *edit.Report
+	err := a.withNaming(a.inputs[0], &c.naming, func(naming *symbolize.Options) (err error) {
+		opts.Symbols = naming
+		report, err = operation(out, &opts)
+		return err
+	})
+	return report, err
 }
 
 // repairCouldHelp reports whether err is damage in something that is a recording.

@@ -93,6 +93,9 @@ func (r *Replayer) applyMapWithJIT(body records.Body, m *records.Mmap2) Effect {
 
 	time := Time(m.SampleID.Time)
 	r.AdvanceJIT(m.PID, m.TID, time)
+	if r.repeatsLoad(m) {
+		return Effect{System: Host}
+	}
 	effect := r.Apply(body)
 
 	p := r.processOf(m.PID, m.TID)
@@ -106,6 +109,18 @@ func (r *Replayer) applyMapWithJIT(body records.Body, m *records.Mmap2) Effect {
 		r.addDump(p, announcement{marker: *effect.Map, pid: m.PID, namedPID: namedPID, time: time})
 	}
 	return effect
+}
+
+// repeatsLoad reports whether a record maps code that its dump has placed already. An edit that stores
+// symbols writes such records for readers without the dump. The dump's own map has the lines too.
+func (r *Replayer) repeatsLoad(m *records.Mmap2) bool {
+	p := r.processOf(m.PID, m.TID)
+	if p == nil || p.jit == nil {
+		return false
+	}
+	code := p.maps.find(m.Addr)
+	isLoad := code != nil && code.Object.Kind == ObjectJITDump
+	return isLoad && code.Object.Path == string(m.Filename) && code.FileOffset(m.Addr) == m.Pgoff
 }
 
 // jitdumpPID returns the number in a path that ends in jit-PID.dump. In a container it is the inner pid.

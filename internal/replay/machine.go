@@ -27,6 +27,7 @@ type Machine struct {
 	host      *system
 	guests    map[SystemID]*system
 	guestByID map[uint64]SystemID // by sample id, from ID_INDEX records
+	perfMaps  map[int32]*storedPerfMap
 
 	arch       arch.Arch
 	layout     KernelLayout
@@ -39,6 +40,7 @@ func NewMachine(set features.Set) *Machine {
 		host:       newSystem(Host),
 		guests:     map[SystemID]*system{},
 		guestByID:  map[uint64]SystemID{},
+		perfMaps:   storedPerfMaps(set),
 		arch:       Arch(set),
 		keepExited: keepExitedBriefly,
 	}
@@ -100,6 +102,7 @@ func (m *Machine) applyMap(r *records.Mmap2) Effect {
 	}
 
 	if id == Host {
+		m.addStoredPerfMap(r)
 		m.layout.Add(r)
 		m.arch.KernelStart = m.layout.Start()
 	}

@@ -162,6 +162,10 @@ func (t *objectTable) newMap(kind MapKind, r *records.Mmap2) *Map {
 
 	switch kind {
 	case MapFile:
+		if isJITMethod(r) {
+			t.newJITMethod(m, r)
+			break
+		}
 		m.Object = t.get(ObjectFile, r)
 	case MapGenerated:
 		m.Object = t.named(ObjectGenerated, fmt.Appendf(nil, "/tmp/perf-%d.map", r.PID), r.PID)

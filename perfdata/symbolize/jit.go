@@ -48,7 +48,9 @@ func (z *Symbolizer) openJITDump(announcement *session.Map) *jitdump.Dump {
 	}
 	file, err := files.Open(z.session.Context(), objfile.Ref{Kind: objfile.Jitdump, Path: obj.Path, PID: obj.PID, Start: announcement.Start})
 	if err != nil {
-		z.addProblem(Problem{Name: obj.Name, Reason: err.Error()})
+		if z.stored.fileOf(obj) == nil {
+			z.addProblem(Problem{Name: obj.Name, Reason: err.Error()})
+		}
 		return nil
 	}
 

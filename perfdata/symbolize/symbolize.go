@@ -56,8 +56,8 @@ type symbolSource interface {
 // A cacheKey has all of a frame that its locations depend on.
 type cacheKey struct {
 	object   *session.Object
-	offset   uint64 // in the object's file; for simpleperf's generated code, the address
-	isReturn bool   // only set with Options.Lines, since nothing else depends on it
+	offset   uint64 // in the object's file
+	isReturn bool
 }
 
 // maxCachedFrames bounds the cache, which starts afresh when it is full.
@@ -68,7 +68,7 @@ type Symbolizer struct {
 	opts     Options
 	session  *session.Session
 	features features.Set
-	embedded map[string]*features.EmbeddedFile // simpleperf's symbols, by path
+	stored   *storedSymbols
 
 	// An object is searched for once. If it has no symbols, its source is nil and problems says why.
 	sources  map[*session.Object]symbolSource
@@ -85,7 +85,6 @@ func New(s *session.Session, opts *Options) *Symbolizer {
 	z := &Symbolizer{
 		session:  s,
 		features: s.Meta().Features,
-		embedded: map[string]*features.EmbeddedFile{},
 		sources:  map[*session.Object]symbolSource{},
 		cache:    map[cacheKey][]Location{},
 	}
@@ -98,13 +97,11 @@ func New(s *session.Session, opts *Options) *Symbolizer {
 		}
 	}
 
-	files, err := z.features.EmbeddedFiles()
+	stored, err := newStoredSymbols(z.features)
 	if err != nil {
 		z.addProblem(Problem{Name: "the embedded symbols", Reason: "damaged"})
 	}
-	for i := range files {
-		z.embedded[files[i].Path] = &files[i]
-	}
+	z.stored = stored
 
 	s.ReadJITDumps(z.openJITDump)
 	return z
@@ -120,10 +117,7 @@ func (z *Symbolizer) Lookup(f session.Frame) []Location {
 	key := cacheKey{
 		object:   f.Map.Object,
 		offset:   f.Map.FileOffset(f.Address),
-		isReturn: f.Return && z.opts.Lines,
-	}
-	if isJIT(key.object.Name) {
-		key.offset = f.Address
+		isReturn: f.Return,
 	}
 	if locations, ok := z.cache[key]; ok {
 		return locations
@@ -139,12 +133,7 @@ func (z *Symbolizer) Lookup(f session.Frame) []Location {
 
 // resolve is Lookup without the cache.
 func (z *Symbolizer) resolve(f session.Frame) []Location {
-	source := z.sourceOf(f.Map.Object)
-	if source == nil {
-		return nil
-	}
-
-	locations := source.lookup(f)
+	locations := z.locateWithStored(f, z.locateInFiles)
 	for i := range locations {
 		l := &locations[i]
 		l.Function = cmp.Or(l.Function, l.Linkage)
@@ -153,6 +142,15 @@ func (z *Symbolizer) resolve(f session.Frame) []Location {
 		}
 	}
 	return locations
+}
+
+// locateInFiles returns the locations of a frame without regard to stored symbols.
+func (z *Symbolizer) locateInFiles(f session.Frame) []Location {
+	source := z.sourceOf(f.Map.Object)
+	if source == nil {
+		return nil
+	}
+	return source.lookup(f)
 }
 
 // sourceOf returns the symbols of an object, or nil if it has none.
@@ -172,10 +170,6 @@ func (z *Symbolizer) sourceOf(obj *session.Object) symbolSource {
 
 // load finds the symbols of an object. Anonymous memory has none, which is no error.
 func (z *Symbolizer) load(obj *session.Object) (symbolSource, error) {
-	if file := z.embedded[obj.Path]; file != nil && len(file.Symbols) > 0 {
-		return newEmbedded(file), nil
-	}
-
 	switch obj.Kind {
 	case session.ObjectAnonymous:
 		return nil, nil

@@ -18,6 +18,7 @@ import (
 // the [perfdata.Options] that f was opened with hold for the whole edit.
 func Copy(f *perfdata.File, out Output, opts *Options, steps ...Step) (*Report, error) {
 	j := newJob(opts)
+	steps = j.opts.withImpliedSteps(steps)
 	switch len(steps) {
 	case 0:
 		return j.copy(f, out, nil)

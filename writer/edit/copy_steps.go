@@ -2,11 +2,11 @@ package edit
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/atomicfile"
 	"github.com/goperfdata/go-perfdata/perfdata"
 )
 
@@ -20,35 +20,40 @@ func copyInTurn(f *perfdata.File, out Output, opts Options, steps []Step) (*Repo
 		return nil, err
 	}
 
-	// Only the last step compresses and changes the byte order.
-	between := Options{Mode: opts.Mode, Decompress: true}
-	last := opts
-	last.Zstd = opts.zstdLevel(f.Meta(), layout)
+	opts.Zstd = opts.zstdLevel(f.Meta(), layout)
 
 	input := &stepInput{file: f}
 	defer input.discard()
+	return input.runSteps(nil, steps, out, opts)
+}
 
-	var jobs []*job
+// runSteps runs the steps on the input, which the given jobs have made.
+func (in *stepInput) runSteps(jobs []*job, steps []Step, out Output, opts Options) (*Report, error) {
+	// Only the last step compresses and changes the byte order.
+	between := Options{Mode: opts.Mode, Decompress: true}
+
+	original := in.file.Options().Name
 	for i, step := range steps[:len(steps)-1] {
 		j := newJob(&between)
 		j.damageOK = slices.ContainsFunc(steps[i:], isRepair)
-		if err := input.advance(j, step, outputName(f, i+1)); err != nil {
+		write := func(next Output) (*Report, error) { return j.copy(in.file, next, step) }
+		if err := in.advance(j, write, outputName(original, i+1)); err != nil {
 			return nil, err
 		}
 		jobs = append(jobs, j)
 	}
 
-	final := newJob(&last)
-	if _, err := final.copy(input.file, out, steps[len(steps)-1]); err != nil {
+	final := newJob(&opts)
+	if _, err := final.copy(in.file, out, steps[len(steps)-1]); err != nil {
 		return nil, err
 	}
 	return sumReports(append(jobs, final)), nil
 }
 
-// outputName returns what stands in errors for the recording that a step has made of f.
-func outputName(f *perfdata.File, step int) string {
+// outputName returns what stands in errors for the recording that a step has made of an input.
+func outputName(input string, step int) string {
 	name := fmt.Sprintf("the output of step %d", step)
-	if input := f.Options().Name; input != "" {
+	if input != "" {
 		name += " on " + input
 	}
 	return name
@@ -98,17 +103,18 @@ type stepInput struct {
 	dir  string // the temporary folder that holds file; empty for the caller's
 }
 
-// advance runs a step, and puts its output in the place of the input. name stands for it in errors.
-func (in *stepInput) advance(j *job, step Step, name string) error {
+// advance runs a job by calling write, and puts its output in the place of the input. name stands for it in errors.
+func (in *stepInput) advance(j *job, write func(Output) (*Report, error), name string) error {
+	// The recording may not be scrubbed yet, so nobody else may read it, and it must not outlast a signal.
 	outer := in.file.Options()
-	dir, err := os.MkdirTemp(outer.TempDir, "perfdata-")
+	dir, err := atomicfile.NewScratchDir(outer.TempDir, "perfdata-")
 	if err != nil {
 		return err
 	}
 	next := stepInput{dir: dir}
 	path := filepath.Join(dir, "step.data")
 
-	if _, err := j.copy(in.file, Output{Path: path}, step); err != nil {
+	if _, err := write(Output{Path: path}); err != nil {
 		next.discard()
 		return err
 	}
@@ -139,5 +145,5 @@ func (in *stepInput) discard() {
 	if in.file != nil {
 		_ = in.file.Close()
 	}
-	_ = os.RemoveAll(in.dir)
+	atomicfile.RemoveScratchDir(in.dir)
 }

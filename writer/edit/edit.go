@@ -6,7 +6,10 @@
 // that package perfdata reads, and report what they did.
 package edit
 
-import "github.com/goperfdata/go-perfdata/header"
+import (
+	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
+)
 
 // A Mode is a kind of container.
 type Mode uint8
@@ -18,7 +21,7 @@ const (
 	PipeMode
 )
 
-// Options choose the container of the output. nil keeps that of the input.
+// Options choose the container of the output, and what is added to it. nil keeps that of the input.
 type Options struct {
 	Mode Mode
 	// Zstd compresses at this level, and Decompress not at all. With neither,
@@ -28,6 +31,9 @@ type Options struct {
 	ByteOrder  *header.ByteOrder
 	// Reencode decodes every record and feature and writes it in canonical form.
 	Reencode bool
+	// Symbols, if not nil, stores the names of the sampled functions in the output, so that a reader
+	// needs no binary. It says where to find them. A [Scrub] then keeps them, without real paths or addresses.
+	Symbols *symbolize.Options
 }
 
 // A Step is one operation of [Copy]: [Filter], [Scrub], [Retarget] or [Repair].

@@ -82,6 +82,10 @@ func (t *touchedMaps) touchMap(m *replay.Map, address uint64) {
 	if m == nil {
 		return
 	}
+	if replay.HasOnlyStoredSymbols(m.Object) {
+		t.objects[m.Object] = true // its records have a file's name
+		return
+	}
 	switch m.Object.Kind {
 	case replay.ObjectGenerated, replay.ObjectAnonymous:
 		t.anonymous = append(t.anonymous, address)

@@ -15,18 +15,35 @@ import (
 
 // Merge writes the records of several recordings to out, in time order.
 //
-// Equal events become one, ids that collide are renumbered, and build ids and
+// Equal events become one, ids that collide are renumbered, and build ids, stored symbols and
 // tracepoint formats are united. Recordings from different machines or boots
 // are refused, since their process ids, kernel maps and clocks have nothing to
 // do with each other. The output is a file unless opts asks for a pipe, and is
 // compressed only on request.
 func Merge(files []*perfdata.File, out Output, opts *Options) (*Report, error) {
+	j := newJob(opts)
+	steps := j.opts.withImpliedSteps(nil)
+	if len(steps) == 0 || len(files) == 0 {
+		return j.merge(files, out)
+	}
+
+	first := newJob(&Options{Mode: j.opts.Mode})
+	input := &stepInput{file: files[0]}
+	defer input.discard()
+	write := func(merged Output) (*Report, error) { return first.merge(files, merged) }
+	if err := input.advance(first, write, "the merged recording"); err != nil {
+		return nil, err
+	}
+	return input.runSteps([]*job{first}, steps, out, j.opts)
+}
+
+// merge is Merge without the steps that its options imply.
+func (j *job) merge(files []*perfdata.File, out Output) (*Report, error) {
 	inputs, err := surveyInputs(files)
 	if err != nil {
 		return nil, err
 	}
 
-	j := newJob(opts)
 	j.file = files[0]
 	j.pipe = j.opts.Mode == PipeMode
 	m := &merger{job: j, inputs: inputs, seen: map[records.Type]bool{}}

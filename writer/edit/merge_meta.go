@@ -35,6 +35,9 @@ func (m *merger) uniteMeta() error {
 	if err := m.uniteBuildIDs(); err != nil {
 		return err
 	}
+	if err := m.uniteSymbols(); err != nil {
+		return err
+	}
 	return m.uniteFormats()
 }
 

@@ -68,6 +68,7 @@ type scrubber struct {
 	kernels *kernelShifts
 	mapped  mappedRegions
 	files   *fileRenamer
+	inodes  inodeStandIns
 	threads *threadRenamer
 	formats *tracefmt.Data
 
@@ -88,6 +89,7 @@ func newScrubber(j *job, o Scrub) (*scrubber, error) {
 		scrubLedger: newScrubLedger(o),
 		kernels:     newKernelShifts(j.meta.Features),
 		files:       newFileRenamer(),
+		inodes:      newInodeStandIns(),
 		threads:     newThreadRenamer(),
 		standIns:    standIns{},
 	}
@@ -133,6 +135,7 @@ func (s *scrubber) surveyRecord(rec *records.Record) {
 func (s *scrubber) surveyMap(m *records.Mmap2) {
 	s.mapped.add(m.Addr, m.Len)
 	s.files.surveyMap(m)
+	s.inodes.survey(m)
 	if replay.IsKernelMode(m.Misc) {
 		s.kernels.surveyMap(*m)
 	}

@@ -174,12 +174,15 @@ func (s *scrubber) scrubMetaInfo(f *features.SimpleperfMetaInfo) bool {
 	return true
 }
 
-// scrubEmbeddedSymbols decides on simpleperf's symbols, which it ties to full paths and to the kernel's addresses.
+// scrubEmbeddedSymbols decides on stored symbols, which are tied to paths, build ids and the kernel's addresses.
+// Those that were stored for this scrub do not come here: see [scrubKeepingSymbols].
 func (s *scrubber) scrubEmbeddedSymbols(features.Feature) bool {
-	if s.takeText(ClassPaths, "simpleperf's embedded symbols") {
+	losesPaths := s.takeText(ClassPaths, "stored names of functions (kept if you give --symbols)")
+	if losesPaths || s.removes[ClassKernelAddress] || s.removes[ClassNames] || s.removes[ClassBuildIDs] {
+		s.note("dropped the stored names of functions; --symbols keeps them")
 		return false
 	}
-	return !s.removes[ClassKernelAddress] && !s.removes[ClassNames]
+	return true
 }
 
 // scrubTracingData leaves the formats of the tracepoints, and reports whether the feature stays.

@@ -153,16 +153,15 @@ func (s *scrubber) scrubMmap2(m *records.Mmap2) {
 	m.Addr = moved.addr
 	m.Len = moved.length
 	m.Pgoff = moved.pgoff
+
+	inode := s.inode(string(m.Filename), inodeOf(m))
+	m.Maj = inode.major
+	m.Min = inode.minor
+	m.Ino = inode.number
+	m.InoGeneration = inode.generation
+
 	m.Filename = s.fileName(m.Filename)
 	m.BuildID = s.buildID(m.BuildID)
-
-	// A device and an inode are another way to spell a path.
-	if s.removes[ClassPaths] {
-		m.Maj = 0
-		m.Min = 0
-		m.Ino = 0
-		m.InoGeneration = 0
-	}
 }
 
 func (s *scrubber) scrubCgroup(cgroup *records.Cgroup) {

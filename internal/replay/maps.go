@@ -3,6 +3,7 @@ package replay
 import "github.com/goperfdata/go-perfdata/records"
 
 // A Map is a range of addresses that holds part of an [Object]. It never changes.
+// session.Map must have the same fields.
 type Map struct {
 	Start, End uint64 // End is not included
 	Offset     uint64 // of Start in the object

@@ -11,9 +11,6 @@ import (
 	"github.com/goperfdata/go-perfdata/records"
 )
 
-// Package session exports the types of this file and of maps.go under the same names.
-// Whatever they export is public API, and is described there as well.
-
 // An ObjectKind says where the symbols of an [Object] are to be found.
 type ObjectKind uint8
 
@@ -29,6 +26,7 @@ const (
 )
 
 // An Object is what a [Map] holds. All maps of one file share it, so its pointer can be a cache key.
+// session.Object must have the same fields.
 type Object struct {
 	Kind ObjectKind
 	// Name is the path, or what perf shows in its place, such as "[kernel.kallsyms]".
@@ -53,12 +51,9 @@ type Object struct {
 	Guest bool
 	// Ambiguous says that the recording lists several build ids for Path, and not which is this file's.
 	Ambiguous bool
-
-	sharesBaseName bool
+	// SharesBaseName says that code at another path has the same base name.
+	SharesBaseName bool
 }
-
-// SharesBaseName reports whether code at another path of the recording so far has the base name of obj.
-func SharesBaseName(obj *Object) bool { return obj.sharesBaseName }
 
 // An objectTable hands out one Object for each file of a system.
 // A file goes by its path and what else its map record has: the build id, or the device and inode.
@@ -125,9 +120,9 @@ func (t *objectTable) noteBaseName(obj *Object) {
 	base := obj.Path[strings.LastIndexByte(obj.Path, '/')+1:]
 	files := append(t.byBase[base], obj)
 
-	if first := files[0]; first.sharesBaseName || first.Path != obj.Path {
+	if first := files[0]; first.SharesBaseName || first.Path != obj.Path {
 		for _, file := range files {
-			file.sharesBaseName = true
+			file.SharesBaseName = true
 		}
 		files = files[:1]
 	}

@@ -10,14 +10,12 @@ import (
 	"github.com/goperfdata/go-perfdata/internal/deferred"
 	"github.com/goperfdata/go-perfdata/records"
 	"github.com/goperfdata/go-perfdata/records/arch"
-	"github.com/goperfdata/go-perfdata/records/spe"
 )
 
 // ErrTooManyCounters is the cause of the one error of [Replayer.Push] after which a replay cannot go on.
 var ErrTooManyCounters = fmt.Errorf("%w: more than %d counters of threads", header.ErrLimit, counters.MaxKeys)
 
-// A Sample is one sample of one event. It has the fields of session.Sample,
-// which describes them, so a pointer to one converts to a pointer to the other.
+// A Sample is one sample of one event. session.Sample describes its fields.
 type Sample struct {
 	Event         int
 	Period        uint64
@@ -30,7 +28,6 @@ type Sample struct {
 	Leak      arch.Leak
 
 	Record *records.Sample
-	SPE    *spe.Record
 }
 
 // An Origin says where a sample comes from.
@@ -299,7 +296,6 @@ func (r *Replayer) complete(chain records.Callchain) {
 
 	r.sample.Callchain = chain
 	r.sample.Record = &r.raw
-	r.sample.SPE = nil
 }
 
 // stripSignatures works on a copy, so that the sample's Record stays as it is stored.

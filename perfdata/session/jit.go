@@ -1,6 +1,9 @@
 package session
 
-import "github.com/goperfdata/go-perfdata/records/jitdump"
+import (
+	"github.com/goperfdata/go-perfdata/internal/replay"
+	"github.com/goperfdata/go-perfdata/records/jitdump"
+)
 
 // ReadJITDumps makes each piece of code in a process's jitdump a [Map] of the process, from the time
 // when it was loaded. Its Object is of the kind [ObjectJITDump], and [Map.FileOffset] gives an offset
@@ -10,5 +13,7 @@ import "github.com/goperfdata/go-perfdata/records/jitdump"
 // Object is the one that the code will have. open returns the dump, or nil if it has none.
 // Dumps that were announced before the call of ReadJITDumps are not read.
 func (s *Session) ReadJITDumps(open func(announcement *Map) *jitdump.Dump) {
-	s.replay.ReadJITDumps(open)
+	s.replay.ReadJITDumps(func(announcement *replay.Map) *jitdump.Dump {
+		return open(publicMap(announcement))
+	})
 }

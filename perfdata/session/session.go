@@ -36,9 +36,9 @@ type Session struct {
 	trace  *trace
 	opts   Options
 
-	sample  *Sample // the replayer's, which the trace fills in too
-	pending bool    // the reader's record has not been replayed yet
-	ended   bool    // no more records are read
+	sample  Sample
+	pending bool // the reader's record has not been replayed yet
+	ended   bool // no more records are read
 	closed  bool
 	watch   cancel.Watch // of the recording's context
 
@@ -69,7 +69,6 @@ func FromReader(r *perfdata.Reader, opts *Options) *Session {
 
 	events := func() []header.Event { return r.Meta().Events }
 	s.replay = replay.New(r.Meta().Features, events, replay.Options{Scale: s.opts.Scale, PointerAuthMask: s.opts.PointerAuthMask})
-	s.sample = (*Sample)(s.replay.Sample())
 	s.trace = newTrace(s)
 
 	if r.Order() != perfdata.TimeOrder {
@@ -95,7 +94,7 @@ func (s *Session) Context() context.Context { return s.reader.Options().Context 
 func (s *Session) Name() string { return s.reader.Options().Name }
 
 // Kernel returns the image of the host's kernel, or nil if no record so far has mapped it.
-func (s *Session) Kernel() *Object { return s.replay.Kernel() }
+func (s *Session) Kernel() *Object { return publicObject(s.replay.Kernel()) }
 
 // Kallsyms returns the copy of /proc/kallsyms that simpleperf puts ahead of its samples, or "".
 func (s *Session) Kallsyms() string { return s.kallsyms }
@@ -104,12 +103,13 @@ func (s *Session) Kallsyms() string { return s.kallsyms }
 func (s *Session) Events() []header.Event { return s.replay.Events() }
 
 // Sample returns the current sample, which is valid until the next call of Next or Close.
-func (s *Session) Sample() *Sample { return s.sample }
+func (s *Session) Sample() *Sample { return &s.sample }
 
 // Next advances to the next sample. When it returns false, check [Session.Err].
 func (s *Session) Next() bool {
 	for !s.closed && !s.watch.Step() {
 		if s.replay.Next() {
+			s.sample.set(s.replay.Sample())
 			return true
 		}
 		if s.ended {

@@ -284,7 +284,7 @@ func (t *trace) makeSample(st *stream) {
 		t.raw.Time = st.time
 	}
 
-	*t.s.sample = Sample{
+	t.s.sample = Sample{
 		Event:  t.event,
 		Period: 1,
 		Time:   t.raw.Time,
@@ -292,7 +292,7 @@ func (t *trace) makeSample(st *stream) {
 		TID:    tid,
 		CPU:    st.cpu,
 		Comm:   thread.Comm,
-		Maps:   thread.Maps,
+		Maps:   Maps{replayed: thread.Maps},
 		Leak:   t.s.Arch().Leaks(&t.s.Events()[t.event].Attr, &t.raw),
 		Record: &t.raw,
 		SPE:    r,

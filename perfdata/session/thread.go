@@ -12,5 +12,5 @@ type Thread struct {
 // One that has exited stays until its id is reused. The threads of guests are not found.
 func (s *Session) Thread(tid int32) (Thread, bool) {
 	t, ok := s.replay.Thread(tid)
-	return Thread(t), ok
+	return Thread{PID: t.PID, TID: t.TID, Comm: t.Comm, Maps: Maps{replayed: t.Maps}}, ok
 }

@@ -42,7 +42,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		rank := slices.Index(order, pkg)
 		for _, name := range names[1:] {
 			own, ok := strings.CutPrefix(name, "./")
-			if rank < 0 || ok && !slices.Contains(order[:rank], own) || name == "unsafe" && pkg != "internal/wire" {
+			if rank < 0 || ok && !slices.Contains(order[:rank], own) || name == "unsafe" && pkg != "internal/wire" && pkg != "perfdata/session" {
 				t.Errorf("%s must not import %s", pkg, name)
 			}
 		}

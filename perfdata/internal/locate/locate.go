@@ -61,7 +61,7 @@ func (l *Finder) Ref(m *session.Map) objfile.Ref {
 	ref.Start = m.Start
 	ref.Release = l.release
 	ref.Hostname = l.hostname
-	ref.SharedName = replay.SharesBaseName(obj)
+	ref.SharedName = obj.SharesBaseName
 	return ref
 }
 

@@ -39,9 +39,9 @@ func (t *objectTable) newJITMethod(m *Map, r *records.Mmap2) {
 	}
 }
 
-// HasOnlyStoredSymbols reports whether an object is simpleperf's generated code, which no perf map describes.
-func HasOnlyStoredSymbols(obj *Object) bool {
-	return obj.Kind == ObjectGenerated && !strings.HasPrefix(obj.Path, "/tmp/perf-")
+// HasOnlyStoredSymbols reports whether the generated code with a path is simpleperf's, which no perf map describes.
+func HasOnlyStoredSymbols(path string) bool {
+	return !strings.HasPrefix(path, "/tmp/perf-")
 }
 
 // A storedPerfMap is a perf-PID.map among the stored symbols. No record maps its code,

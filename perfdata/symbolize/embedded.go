@@ -40,7 +40,7 @@ func newStoredSymbols(set features.Set) (*storedSymbols, error) {
 // inFiles if those lack the frame or if its lines are wanted.
 func (z *Symbolizer) locateWithStored(f session.Frame, inFiles func(session.Frame) []Location) []Location {
 	stored := z.stored.lookup(f)
-	hasNoFile := replay.HasOnlyStoredSymbols(f.Map.Object)
+	hasNoFile := f.Map.Object.Kind == session.ObjectGenerated && replay.HasOnlyStoredSymbols(f.Map.Object.Path)
 	if hasNoFile || (stored != nil && !z.opts.Lines) {
 		return stored
 	}

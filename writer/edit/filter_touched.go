@@ -82,7 +82,7 @@ func (t *touchedMaps) touchMap(m *replay.Map, address uint64) {
 	if m == nil {
 		return
 	}
-	if replay.HasOnlyStoredSymbols(m.Object) {
+	if m.Object.Kind == replay.ObjectGenerated && replay.HasOnlyStoredSymbols(m.Object.Path) {
 		t.objects[m.Object] = true // its records have a file's name
 		return
 	}

@@ -19,7 +19,7 @@ type jitMaps struct {
 	byTime map[uint64][]*records.Mmap2 // by the time field of the sample that needs them
 
 	reader  *replay.Machine
-	dumps   map[*session.Object]*session.Object // the reader's object for each dump that has a record
+	dumps   map[*replay.Object]*session.Object // the reader's object for each dump that has a record
 	decoder records.Decoder
 }
 
@@ -27,7 +27,7 @@ func newJITMaps(set features.Set) jitMaps {
 	m := jitMaps{
 		byTime: map[uint64][]*records.Mmap2{},
 		reader: replay.NewMachine(set),
-		dumps:  map[*session.Object]*session.Object{},
+		dumps:  map[*replay.Object]*session.Object{},
 	}
 	m.reader.ExpectLateSamples()
 	return m
@@ -67,7 +67,7 @@ func (m *jitMaps) seeFrame(sample *session.Sample, f session.Frame) {
 }
 
 // add completes a record for the thread and the time of a sample, and returns the reader's map of it.
-func (m *jitMaps) add(sample *session.Sample, r *records.Mmap2) *session.Map {
+func (m *jitMaps) add(sample *session.Sample, r *records.Mmap2) *replay.Map {
 	raw := sample.Record
 	r.PID = sample.PID
 	r.TID = sample.TID
@@ -104,7 +104,7 @@ func codeRecord(code *session.Map) *records.Mmap2 {
 
 // vacatedRecord returns the record that ends a piece of code which has moved away.
 // now is the map that has taken its place, or nil.
-func vacatedRecord(code, now *session.Map) *records.Mmap2 {
+func vacatedRecord(code *replay.Map, now *session.Map) *records.Mmap2 {
 	r := &records.Mmap2{
 		Misc: records.ModeUser, Addr: code.Start, Len: code.End - code.Start,
 		Prot: protRead, Flags: mapPrivate, Filename: []byte("//anon"),

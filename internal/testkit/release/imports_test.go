@@ -22,8 +22,8 @@ func TestImportsRunOneWay(t *testing.T) {
 	// Each package may import only those before it.
 	order := []string{
 		"internal/text", "internal/wire", "internal/fault", "internal/cancel", "internal/prefetch", "internal/atomicfile",
-		"perfdata/objfile", "perfdata/internal/debuginfo",
-		"perfdata/internal/demangle", "perfdata/internal/symtab", "perfdata/internal/pclntab",
+		"perfdata/objfile",
+		"perfdata/internal/demangle", "perfdata/internal/symtab", "perfdata/internal/pclntab", "perfdata/internal/debuginfo",
 		"header", "records", "records/arch", "records/spe", "records/jitdump",
 		"features", "features/tracefmt",
 		"internal/spesource", "internal/counters", "internal/deferred", "internal/replay",

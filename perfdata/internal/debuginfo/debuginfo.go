@@ -49,7 +49,7 @@ func Open(f *objfile.File, related func(objfile.Ref) (*objfile.File, error)) (*D
 	}
 
 	if f.ELF().Type == elf.ET_REL {
-		d.bias = textAddress
+		d.bias = moduleAddress
 		if err := d.file.relocate(); err != nil {
 			return nil, err
 		}
@@ -68,7 +68,7 @@ func (d *Data) Close() error {
 // Lookup returns the calls that were inlined at an ELF virtual address, innermost first, and last
 // their function. Code that has a line but no function, such as assembly, gives one frame without
 // a name. Code of which nothing is known gives none, and so does nil Data.
-// In a relocatable file, the address is an offset in .text.
+// In a kernel module, the address is an offset in its loaded code, as for its symbols.
 //
 // An error names a file that is missing or damaged. The frames then have what is still known.
 func (d *Data) Lookup(addr uint64) ([]Frame, error) {

@@ -4,12 +4,15 @@ import (
 	"debug/elf"
 	"fmt"
 	"slices"
+
+	"github.com/goperfdata/go-perfdata/perfdata/internal/symtab"
 )
 
 // A kernel module is not linked yet: each of its sections counts from 0, and its DWARF has
-// blanks for addresses and offsets. They are filled in here as by a linker that drops all code but .text.
+// blanks for addresses and offsets. They are filled in here as by a linker that puts the code at
+// moduleAddress, in the layout of the kernel's loader, and drops the sections whose place is unknown.
 const (
-	textAddress    = 1 << 32
+	moduleAddress  = 1 << 32
 	droppedAddress = 1 // 0 would end a list of ranges
 )
 
@@ -36,18 +39,19 @@ func (f *file) relocate() error {
 		return fmt.Errorf("%s: no lines for a relocatable %v file of %v", f.object.Name(), headers.Class, headers.Machine)
 	}
 
-	text := headers.Section(".text")
+	offsets := symtab.ModuleOffsets(headers)
 	f.code = codeSections{}
-	if text != nil {
-		f.code.add(extent{start: textAddress, end: textAddress + text.Size}, struct{}{})
-		f.code.sort()
+	for number, offset := range offsets {
+		start := moduleAddress + offset
+		f.code.add(extent{start: start, end: start + headers.Sections[number].Size}, struct{}{})
 	}
+	f.code.sort()
 
 	symbols, err := readSection(f.object, ".symtab")
 	if err != nil {
 		return err
 	}
-	l := linker{headers: headers, text: text, symbols: symbols, sizes: sizes}
+	l := linker{headers: headers, offsets: offsets, symbols: symbols, sizes: sizes}
 	for _, s := range f.byName() {
 		relocations, err := readSection(f.object, ".rela"+s.name)
 		if err != nil {
@@ -60,9 +64,10 @@ func (f *file) relocate() error {
 	return nil
 }
 
+// A linker applies the relocations of one file.
 type linker struct {
 	headers *elf.File
-	text    *elf.Section
+	offsets map[int]uint64 // of the sections of code that are kept
 	symbols section
 	sizes   map[uint32]int
 }
@@ -110,10 +115,11 @@ func (l *linker) resolve(symbol uint32, addend uint64) (uint64, error) {
 		return droppedAddress, c.err
 	}
 
-	switch home := l.headers.Sections[number]; {
-	case home == l.text:
-		return textAddress + value, nil
-	case home.Flags&elf.SHF_ALLOC == 0:
+	offset, kept := l.offsets[number]
+	switch {
+	case kept:
+		return moduleAddress + offset + value, nil
+	case l.headers.Sections[number].Flags&elf.SHF_ALLOC == 0:
 		return value, nil // an offset in another section of the DWARF
 	default:
 		return droppedAddress, nil

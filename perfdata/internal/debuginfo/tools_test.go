@@ -287,3 +287,23 @@ func BenchmarkLookup(b *testing.B) {
 		})
 	}
 }
+
+// Each section of a module counts from 0. The reference is the module linked in the loader's order.
+func TestModuleSectionsFollowEachOther(t *testing.T) {
+	for _, version := range []string{"4", "5"} {
+		dir := build{script: "gcc -O2 -gdwarf-" + version + " -ffunction-sections -c a.c b.c && " +
+			"objcopy --rename-section .text._start=.init.text a.o && ld -r a.o b.o -o app && " +
+			"echo 'SECTIONS { .text 0x1000 : { *(.text.*) } .init 0x9000 : { *(.init.text) } }' >layout && " +
+			"ld -T layout app -o plain"}.run(t)
+
+		plain := filepath.Join(dir, "plain")
+		addresses := textAddresses(openObject(t, plain).ELF(), 5000)
+		var offsets []uint64
+		for _, addr := range addresses {
+			offsets = append(offsets, addr-addresses[0])
+		}
+
+		d := openData(t, openObject(t, filepath.Join(dir, "app")), dir)
+		compare(t, addresses, lookupAll(t, d, offsets), askLLVM(t, plain, addresses))
+	}
+}

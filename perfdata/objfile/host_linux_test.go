@@ -234,3 +234,27 @@ func TestLiveContainerHasItsOwnFiles(t *testing.T) {
 	ref.Minor++
 	expectRefusal(t, cache, ref, objfile.ErrReplaced)
 }
+
+func TestReusedInodeIsToldByItsGeneration(t *testing.T) {
+	data := image{}.bytes()
+	name := putFile(t, t.TempDir(), "app", data)
+	f, err := os.Open(name)
+	noError(t, err)
+	defer f.Close()
+
+	const getVersion = 0x80087601 // FS_IOC_GETVERSION on amd64 and arm64
+	generation, err := unix.IoctlGetUint32(int(f.Fd()), getVersion)
+	if err != nil || generation == 0 {
+		t.Skip("the file system tells no generations")
+	}
+
+	cache := cacheOf(t, objfile.Host())
+	ref := recordedHere(t, name)
+	ref.Generation = uint64(generation)
+	ref.Minor++ // as after a reboot
+	expectContent(t, cache, ref, data)
+
+	ref = recordedHere(t, name)
+	ref.Generation = uint64(generation) + 1
+	expectRefusal(t, cache, ref, objfile.ErrReplaced)
+}

@@ -2,178 +2,139 @@ package symbolize
 
 import (
 	"cmp"
-	"debug/elf"
-	"debug/gosym"
 	"errors"
-	"hash/crc32"
-	"io"
-	"math"
+	"fmt"
 
+	"github.com/goperfdata/go-perfdata/internal/fault"
+	"github.com/goperfdata/go-perfdata/perfdata/internal/debuginfo"
+	"github.com/goperfdata/go-perfdata/perfdata/internal/pclntab"
+	"github.com/goperfdata/go-perfdata/perfdata/internal/symtab"
+	"github.com/goperfdata/go-perfdata/perfdata/objfile"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 )
 
 // A binary has the symbols of an ELF file and of its separate debug file.
-//
-// It is filled from up to two files: first the one that was mapped and then,
-// if that is missing or lacks something, the debug file. Both are closed once
-// they have been read.
+// It only points to tables, which are kept with their files in the cache and shared with other sessions.
 type binary struct {
-	wantLines bool // Options.Lines
+	z      *Symbolizer
+	object *session.Object
+	file   *objfile.File // the one that was mapped, or else its debug file
 
-	segments  []elf.ProgHeader // the loadable ones, of the first file that has any
-	debugOnly bool             // the mapped file is missing, so the segments' file offsets are not its own
+	symbols *symtab.Table
+	dwarf   *debuginfo.Data // nil unless lines are wanted and a file has it
+	goTable *pclntab.Table  // nil unless it makes up for a missing .symtab or missing DWARF
 
-	symbols   table
-	hasSymtab bool         // a file had .symtab, and not only the exported symbols
-	dwarf     *debugInfo   // nil unless wantLines is set and a file has it
-	goTable   *gosym.Table // nil unless it makes up for a missing .symtab or missing DWARF
-
-	// What identifies the debug file.
-	buildID   string
-	debugLink string
-	debugCRC  uint32
-
-	// The addresses of _text and _stext, which other aliases displace from symbols.
-	kernelMarks map[string]uint64
+	// whyUnnamed is reported for the first frame that gets no name. It is nil if no symbols are known to be missing.
+	whyUnnamed error
 }
 
-// A matcher reports whether an ELF file is the one that is wanted. buildID is empty if the file has none.
-type matcher func(buildID string, content io.ReaderAt) bool
+// A result is what a parser made of a file, or why it could not.
+type result[T any] struct {
+	value T
+	err   error
+}
 
-// loadBinary reads an object from the first of the paths that holds it, and from its debug file.
-// Either of the two is enough. If both are missing, the error is about the object itself.
-func (z *Symbolizer) loadBinary(obj *session.Object, paths []string) (*binary, error) {
-	if z.isForeignSystemFile(obj) {
-		return nil, errForeign
+// Close lets the cache close a value that holds other files.
+func (r result[T]) Close() error {
+	if closer, ok := any(r.value).(interface{ Close() error }); ok {
+		return closer.Close()
+	}
+	return nil
+}
+
+// parsed runs a parser once for each file in the cache. The file may shrink meanwhile.
+func parsed[T any](file *objfile.File, parse func(*objfile.File) (T, error)) (T, error) {
+	r := objfile.Parsed(file, func(f *objfile.File) (r result[T]) {
+		r.err = fault.Guard(func() (err error) {
+			r.value, err = parse(f)
+			return err
+		})
+		return r
+	})
+	return r.value, r.err
+}
+
+// loadBinary reads the file in a map and, if that lacks something, its debug file.
+func (z *Symbolizer) loadBinary(m *session.Map) (*binary, error) {
+	file, err := z.finder.Mapped(m)
+	if err != nil {
+		return nil, err
 	}
 
-	b := &binary{wantLines: z.opts.Lines, kernelMarks: map[string]uint64{}}
-	mappedErr := z.readMappedFile(b, obj, paths)
-	b.debugOnly = mappedErr != nil
-
-	foundDebugFile := false
-	if !b.hasSymtab || b.lacksLines() {
-		foundDebugFile = z.readDebugFile(b, obj)
-	}
-	if mappedErr != nil && !foundDebugFile {
-		return nil, mappedErr
-	}
-	if len(b.symbols) == 0 {
-		return nil, errStripped
+	b := &binary{z: z, object: m.Object, file: file}
+	b.symbols = b.readSymbols(file)
+	b.readDWARF(m, file)
+	if !b.lacksSomething() {
+		return b, nil
 	}
 
-	b.symbols = b.symbols.finish()
-	b.symbols.nameIndirectStubs()
+	debug, debugErr := z.finder.Debug(m, file)
+	if debugErr == nil {
+		b.symbols = symtab.Merge(b.symbols, b.readSymbols(debug))
+		b.readDWARF(m, debug)
+	}
+	if b.lacksSomething() {
+		b.readGoTable()
+	}
+
+	if b.whyUnnamed == nil && b.symbols.Stripped() {
+		b.whyUnnamed = strippedError(debugErr)
+	}
 	return b, nil
 }
 
-// lacksLines reports whether DWARF is wanted, and none has been found so far.
-func (b *binary) lacksLines() bool {
-	return b.wantLines && b.dwarf == nil
+// lacksSomething reports whether local symbols, or lines that are wanted, have not been found so far.
+func (b *binary) lacksSomething() bool {
+	return b.symbols.Stripped() || (b.z.opts.Lines && b.dwarf == nil)
 }
 
-// readMappedFile reads the file that the recorded process mapped.
-func (z *Symbolizer) readMappedFile(b *binary, obj *session.Object, paths []string) error {
-	matches := func(buildID string, _ io.ReaderAt) bool {
-		return obj.BuildID == "" || sameBuildID(obj.BuildID, buildID)
-	}
-	err := b.readFirst(paths, matches)
-	if err == nil || obj.Name != "[vdso]" {
-		return err
-	}
-
-	// The vdso is no file, but this process has one too. It will do if its
-	// build id can be checked, or else if the kernel is the recorded one.
-	if obj.BuildID == "" && !z.sameKernel() {
-		return err
-	}
-	image, closer, openErr := ownVDSO()
-	if openErr != nil {
-		return err
-	}
-	readErr := b.read(image, matches)
-	return errors.Join(readErr, closer.Close())
-}
-
-// readDebugFile reads the separate debug file, and reports whether there is one.
-// It is recognized by its build id, or without one by the checksum in .gnu_debuglink.
-func (z *Symbolizer) readDebugFile(b *binary, obj *session.Object) bool {
-	wantID := cmp.Or(b.buildID, obj.BuildID)
-	wantCRC := b.debugCRC
-	matches := func(buildID string, content io.ReaderAt) bool {
-		if wantID == "" {
-			return hasCRC(content, wantCRC)
-		}
-		// An id that comes from the mapped file may be longer than any recorded one.
-		return buildID == wantID || sameBuildID(wantID, buildID)
-	}
-
-	paths := z.debugPaths(obj.Path, wantID, b.debugLink)
-	return b.readFirst(paths, matches) == nil
-}
-
-func hasCRC(content io.ReaderAt, want uint32) bool {
-	sum := crc32.NewIEEE()
-	_, err := io.Copy(sum, io.NewSectionReader(content, 0, math.MaxInt64))
-	return err == nil && sum.Sum32() == want
-}
-
-// readFirst reads the first of the files that matches.
-// If none does, the error is about the first that exists, which tells the user most.
-func (b *binary) readFirst(paths []string, matches matcher) error {
-	reason := errNotFound
-	for _, path := range paths {
-		err := b.readPath(path, matches)
-		if err == nil {
-			return nil
-		}
-		if errors.Is(reason, errNotFound) {
-			reason = err
-		}
-	}
-	return reason
-}
-
-func (b *binary) readPath(path string, matches matcher) error {
-	f, err := openRegular(path)
+func (b *binary) readSymbols(file *objfile.File) *symtab.Table {
+	table, err := parsed(file, func(f *objfile.File) (*symtab.Table, error) {
+		table := symtab.Read(f)
+		return table, table.Err()
+	})
 	if err != nil {
-		return err
+		b.whyUnnamed = damagedError{err}
 	}
-	defer f.Close()
-	return b.read(f, matches)
+	return table
+}
+
+func (b *binary) readDWARF(m *session.Map, file *objfile.File) {
+	if !b.z.opts.Lines || b.dwarf != nil {
+		return
+	}
+
+	var err error
+	b.dwarf, err = parsed(file, func(f *objfile.File) (*debuginfo.Data, error) {
+		return debuginfo.Open(f, b.z.finder.Related(m, f))
+	})
+	b.noteMissingLines(err)
+}
+
+func (b *binary) readGoTable() {
+	var err error
+	b.goTable, err = parsed(b.file, pclntab.Read)
+	if err != nil {
+		b.whyUnnamed = damagedError{err}
+	}
+	if b.dwarf == nil && !b.symbols.Stripped() {
+		b.noteMissingLines(err)
+	}
+}
+
+func (b *binary) noteMissingLines(err error) {
+	if err != nil {
+		b.z.reportLines(b.object, err)
+	}
 }
 
 func (b *binary) lookup(f session.Frame) []Location {
-	addr, ok := b.virtualAddress(f)
+	addr, ok := b.file.Address(f.Map.FileOffset(f.Address))
 	if !ok {
+		b.z.report(b.object, errOutsideFile)
 		return nil
 	}
-	return b.locate(addr, f.Return)
-}
-
-// virtualAddress translates a frame's address to the one that the file's symbols use.
-func (b *binary) virtualAddress(f session.Frame) (uint64, bool) {
-	offset := f.Map.FileOffset(f.Address)
-	if len(b.segments) == 0 {
-		return offset, true // a kernel module has none, and starts with its code
-	}
-
-	if b.debugOnly {
-		// Without file offsets, the map is taken to start at the first page of code.
-		for _, s := range b.segments {
-			if s.Flags&elf.PF_X != 0 {
-				return f.Address - f.Map.Start + alignDown(s.Vaddr, pageSize), true
-			}
-		}
-		return 0, false
-	}
-
-	for _, s := range b.segments {
-		if offset >= s.Off && offset-s.Off < s.Filesz {
-			return offset - s.Off + s.Vaddr, true
-		}
-	}
-	return 0, false
+	return b.locate(addr)
 }
 
 // locate returns the locations of a virtual address, innermost first.
@@ -181,44 +142,78 @@ func (b *binary) virtualAddress(f session.Frame) (uint64, bool) {
 // The lines and inlined calls come from the debug information. The function
 // around them is named by the symbol table, so that it has the same name with
 // and without Options.Lines.
-func (b *binary) locate(addr uint64, isReturn bool) []Location {
-	if !b.wantLines {
-		return b.symbols.locate(addr)
-	}
+func (b *binary) locate(addr uint64) []Location {
+	function, named := b.function(addr)
 
-	if isReturn {
-		addr-- // the line is that of the call
+	var calls []Location
+	if b.z.opts.Lines {
+		calls = b.sourceLines(addr)
 	}
-	fromSymbols := b.symbols.locate(addr)
-	if fromSymbols != nil && isReturn {
-		fromSymbols[0].Offset++ // but the offset is that of the frame
-	}
-
-	calls := b.sourceLines(addr)
 	if len(calls) == 0 {
-		return fromSymbols
+		calls = []Location{{}}
 	}
 
 	outermost := &calls[len(calls)-1]
-	if fromSymbols != nil {
+	if named {
 		outermost.Function = ""
-		outermost.Linkage = fromSymbols[0].Linkage
-		outermost.Offset = fromSymbols[0].Offset
-	} else if outermost.Linkage == "" {
-		return nil // a line, but no name from either side
+		outermost.setSymbol(function, addr)
 	}
-	return calls
+	if outermost.Linkage != "" {
+		return calls
+	}
+
+	if b.whyUnnamed != nil {
+		b.z.report(b.object, b.whyUnnamed)
+		b.whyUnnamed = nil
+	}
+	return nil
+}
+
+func (b *binary) function(addr uint64) (symtab.Symbol, bool) {
+	symbol, ok := b.symbols.Find(addr)
+	if ok {
+		return symbol, ok
+	}
+	function, ok := b.goTable.Find(addr)
+	return symtab.Symbol{Start: function.Start, End: function.End, Name: function.Name}, ok
 }
 
 // sourceLines returns what DWARF, or else Go's table, says about an address.
 func (b *binary) sourceLines(addr uint64) []Location {
-	var calls []Location
-	_ = recoverParse(func() error { // broken debug information costs only the lines
-		calls = b.dwarf.lookup(addr)
-		if calls == nil {
-			calls = b.goLines(addr)
+	frames, err := b.dwarf.Lookup(addr)
+	b.noteMissingLines(err)
+	if len(frames) == 0 {
+		return b.goLines(addr)
+	}
+
+	calls := make([]Location, len(frames))
+	for i, f := range frames {
+		calls[i] = Location{
+			Function:  f.Name,
+			Linkage:   cmp.Or(f.Linkage, f.Name),
+			File:      f.File,
+			Line:      f.Line,
+			StartLine: f.StartLine,
 		}
-		return nil
-	})
+	}
 	return calls
+}
+
+func (b *binary) goLines(addr uint64) []Location {
+	frames, err := b.goTable.Lookup(addr)
+	b.noteMissingLines(err)
+
+	calls := make([]Location, len(frames))
+	for i, f := range frames {
+		calls[i] = Location{Linkage: f.Name, File: f.File, Line: f.Line, StartLine: f.StartLine}
+	}
+	return calls
+}
+
+// strippedError says why a stripped file got no symbols from a debug file.
+func strippedError(debugErr error) error {
+	if debugErr == nil || errors.Is(debugErr, objfile.ErrNotFound) {
+		return errStripped
+	}
+	return fmt.Errorf("%w, and its debug file: %w", errStripped, debugErr)
 }

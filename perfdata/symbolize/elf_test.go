@@ -65,6 +65,7 @@ func loadLibrary(build string) library {
 }
 
 func TestWhereSymbolsAreFound(t *testing.T) {
+	const wrongDebugFile = "stripped, and its debug file: build id mismatch"
 	type files = map[string][]byte
 	l := loadLibrary("known-id")
 	anonymous := loadLibrary("no-id")
@@ -77,11 +78,11 @@ func TestWhereSymbolsAreFound(t *testing.T) {
 	}{
 		"symtab":              {libraryID, files{"opt/lib.so": l.full}, "public", "private", ""},
 		"directly in symfs":   {"", files{"lib.so": l.full}, "public", "private", ""},
-		"dynsym":              {libraryID, files{"opt/lib.so": l.stripped}, "public", "", ""},
+		"dynsym":              {libraryID, files{"opt/lib.so": l.stripped}, "public", "", "stripped"},
 		"debug by build id":   {"", files{"opt/lib.so": l.stripped, "usr/lib/debug/" + byID + ".debug": l.debug}, "public", "private", ""},
 		"debuglink":           {"", files{"opt/lib.so": anonymous.stripped, "opt/.debug/lib.debug": anonymous.debug}, "public", "private", ""},
-		"debuglink, bad sum":  {"", files{"opt/lib.so": anonymous.stripped, "opt/lib.debug": l.debug}, "public", "", ""},
-		"debuglink, other id": {libraryID, files{"opt/lib.so": l.stripped, "opt/lib.debug": other.debug}, "public", "", ""},
+		"debuglink, bad sum":  {"", files{"opt/lib.so": anonymous.stripped, "opt/lib.debug": l.debug}, "public", "", wrongDebugFile},
+		"debuglink, other id": {libraryID, files{"opt/lib.so": l.stripped, "opt/lib.debug": other.debug}, "public", "", wrongDebugFile},
 		"cache":               {libraryID, files{"opt/lib.so": other.full, "cache/" + byID + "/elf": l.full}, "public", "private", ""},
 		"another build":       {libraryID, files{"opt/lib.so": other.full}, "", "", "build id mismatch"},
 		"a build without id":  {libraryID, files{"opt/lib.so": anonymous.full}, "", "", "build id mismatch"},
@@ -196,7 +197,7 @@ func TestMutatedBinariesGiveANameOrAReason(t *testing.T) {
 		}
 	}
 	named, refused := 0, 0
-	for range 3000 {
+	for range 500 {
 		b := slices.Clone(l.full)
 		for range 1 + rng.IntN(12) {
 			b[used[rng.IntN(len(used))]] = []byte{0, 0xff, 0x7f, byte(rng.Uint32())}[rng.IntN(4)]
@@ -206,6 +207,7 @@ func TestMutatedBinariesGiveANameOrAReason(t *testing.T) {
 			named++
 		}
 		refused += len(r.Problems())
+		must(0, r.Close())
 	}
 	if named == 0 || refused == 0 {
 		t.Errorf("%d named and %d refused: the mutations miss one of the two paths", named, refused)

@@ -34,6 +34,7 @@ func Example() {
 	s := session.New(f, nil)
 	defer s.Close()
 	z := symbolize.New(s, &symbolize.Options{Kallsyms: "testdata/kallsyms"})
+	defer z.Close()
 	for s.Next() {
 		for _, l := range z.Lookup(s.Sample().IP()) {
 			fmt.Printf("%s+%#x\n", l.Function, l.Offset)
@@ -45,5 +46,5 @@ func Example() {
 	fmt.Println(z.Summary())
 	// Output:
 	// schedule+0x10
-	// no symbols for /missing/demo (not found)
+	// no symbols for /missing/demo (not found): give the recorded files with --symfs
 }

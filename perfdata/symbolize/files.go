@@ -1,70 +1,53 @@
 package symbolize
 
 import (
-	byteorder "encoding/binary"
+	"context"
 	"errors"
-	"io"
-	"io/fs"
-	"os"
-	"strings"
-	"unicode/utf16"
+
+	"github.com/goperfdata/go-perfdata/perfdata/internal/locate"
+	"github.com/goperfdata/go-perfdata/perfdata/objfile"
 )
 
-// openRegular refuses devices and FIFOs, and with them the files of /proc, which have no size. Reading any could block.
-func openRegular(name string) (*os.File, error) {
-	info, err := os.Stat(name)
-	if err != nil {
-		return nil, openReason(err)
-	}
-	if !info.Mode().IsRegular() || info.Size() == 0 {
-		return nil, errNotRegular
-	}
-
-	f, err := os.Open(name)
-	if err != nil {
-		return nil, openReason(err)
-	}
-	return f, nil
+// openFiles is what a Symbolizer must give back. It does not lead to the
+// Symbolizer, so that the garbage collector can close it for one that is dropped.
+type openFiles struct {
+	finder   *locate.Finder
+	ownCache *objfile.Cache // nil if the cache is the caller's
 }
 
-// openReason turns an error of the system into the reason of a Problem, which has no path in it.
-func openReason(err error) error {
-	if errors.Is(err, fs.ErrPermission) {
-		return errDenied
+func (o openFiles) close() error {
+	err := o.finder.Close()
+	if o.ownCache == nil {
+		return err
 	}
-	return errNotFound
+	return errors.Join(err, o.ownCache.Close())
 }
 
-// readRegular returns up to 1 GiB of a regular file.
-func readRegular(name string) (string, error) {
-	const limit = 1 << 30
-	f, err := openRegular(name)
-	if err != nil {
-		return "", err
+// source returns the places that the options name, for a Symbolizer without Files.
+func (o *Options) source() objfile.Source {
+	var sources []objfile.Source
+	switch {
+	case o.Symfs != "":
+		sources = append(sources, objfile.Root(o.Symfs))
+	case !o.Hermetic:
+		sources = append(sources, objfile.Host())
 	}
-	defer f.Close()
 
-	var b strings.Builder
-	_, err = io.Copy(&b, io.LimitReader(f, limit))
-	return b.String(), err
+	if o.BuildIDCache != "" {
+		sources = append(sources, byBuildID{objfile.Dir(o.BuildIDCache)})
+	}
+	if o.Symfs != "" && !o.Hermetic {
+		sources = append(sources, objfile.HostBuilds())
+	}
+	return objfile.Chain(sources...)
 }
 
-// plainText removes a byte-order mark, which a file gets on its way through Windows, and undoes UTF-16.
-func plainText(text string) string {
-	if rest, ok := strings.CutPrefix(text, "\xfe\xff"); ok {
-		return fromUTF16([]byte(rest), byteorder.BigEndian)
-	}
-	if rest, ok := strings.CutPrefix(text, "\xff\xfe"); ok {
-		return fromUTF16([]byte(rest), byteorder.LittleEndian)
-	}
-	return strings.TrimPrefix(text, "\ufeff")
-}
+// byBuildID is a source in which names mean nothing, as in perf's cache.
+type byBuildID struct{ source objfile.Source }
 
-func fromUTF16(b []byte, order byteorder.ByteOrder) string {
-	const unitSize = 2
-	units := make([]uint16, len(b)/unitSize)
-	for i := range units {
-		units[i] = order.Uint16(b[i*unitSize:])
+func (b byBuildID) Open(ctx context.Context, ref objfile.Ref) (objfile.Blob, error) {
+	if ref.BuildID == "" {
+		return nil, objfile.ErrNotFound
 	}
-	return string(utf16.Decode(units))
+	return b.source.Open(ctx, objfile.Ref{Kind: ref.Kind, BuildID: ref.BuildID})
 }

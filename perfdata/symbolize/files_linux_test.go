@@ -15,7 +15,7 @@ func TestOnlyRegularFilesAreRead(t *testing.T) {
 	must(0, syscall.Mkfifo(fifo, 0o600))
 	for path, reason := range map[string]string{
 		fifo: "not a regular file", dir: "not a regular file", os.DevNull: "not a regular file",
-		put(t, dir, "cut", []byte("\x7fELF\x02\x01\x01")): "not a readable ELF file",
+		put(t, dir, "cut", []byte("\x7fELF\x02\x01\x01")): "not a readable ELF file: EOF",
 	} {
 		r := resolveFile(symbolize.Options{}, path, "")
 		r.expect(t, base, "")

@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/goperfdata/go-perfdata/features"
@@ -87,7 +88,8 @@ func (r resolver) expect(t *testing.T, addr uint64, want string) {
 
 func (r resolver) expectSummary(t *testing.T, want string) {
 	t.Helper()
-	if got := r.Summary(); got != want {
+	got, _, _ := strings.Cut(r.Summary(), "): ") // the help follows
+	if strings.TrimSuffix(got, ")") != strings.TrimSuffix(want, ")") {
 		t.Errorf("summary %q, want %q", got, want)
 	}
 }

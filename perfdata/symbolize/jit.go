@@ -40,13 +40,9 @@ func parseDump(f *objfile.File) parsedDump {
 // openJITDump is called by the session for each dump that a process announces.
 func (z *Symbolizer) openJITDump(announcement *session.Map) *jitdump.Dump {
 	obj := announcement.Object
-	var files *objfile.Cache = z.opts.Files
-	if files == nil && z.opts.Symfs != "" {
-		files = objfile.NewCache(objfile.Root(z.opts.Symfs), nil)
-	} else if files == nil {
-		files = objfile.NewCache(objfile.Host(), nil)
-	}
-	file, err := files.Open(z.session.Context(), objfile.Ref{Kind: objfile.Jitdump, Path: obj.Path, PID: obj.PID, Start: announcement.Start})
+	ref := z.finder.Ref(announcement)
+	ref.Kind = objfile.Jitdump
+	file, err := z.finder.Open(ref)
 	if err != nil {
 		if z.stored.fileOf(obj) == nil {
 			z.addProblem(Problem{Name: obj.Name, Reason: err.Error()})

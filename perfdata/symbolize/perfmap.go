@@ -1,56 +1,53 @@
 package symbolize
 
 import (
-	"path"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/goperfdata/go-perfdata/perfdata/internal/symtab"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 )
 
 // A perfMap has the symbols that a JIT compiler wrote to /tmp/perf-PID.map, at their run-time addresses.
-type perfMap table
+type perfMap struct{ symbols *symtab.Table }
 
-func (m perfMap) lookup(f session.Frame) []Location { return table(m).locate(f.Address) }
+func (m perfMap) lookup(f session.Frame) []Location { return locateIn(m.symbols, f.Address) }
 
-func (z *Symbolizer) loadPerfMap(name string) (perfMap, error) {
-	text, err := readRegular(z.rooted(name))
-	if err != nil && z.opts.Symfs != "" {
-		text, err = readRegular(z.rooted(path.Base(name)))
-	}
+func (z *Symbolizer) loadPerfMap(m *session.Map) (perfMap, error) {
+	file, err := z.finder.Mapped(m)
 	if err != nil {
-		return nil, err
+		return perfMap{}, err
 	}
-	return parsePerfMap(text), nil
+	return parsePerfMap(string(utf8Text(file.Bytes()))), nil
 }
 
 // parsePerfMap reads from the end, because a later line for the same address describes newer code.
 func parsePerfMap(text string) perfMap {
-	var t table
+	var t []symtab.Entry
 	seen := map[uint64]bool{}
-	lines := strings.Split(plainText(text), "\n")
+	lines := strings.Split(text, "\n")
 	for _, line := range slices.Backward(lines) {
 		s, ok := parsePerfMapLine(line)
-		if ok && !seen[s.start] {
-			seen[s.start] = true
+		if ok && !seen[s.Start] {
+			seen[s.Start] = true
 			t = append(t, s)
 		}
 	}
-	return perfMap(t.finish())
+	return perfMap{symtab.FromList(t)}
 }
 
 // parsePerfMapLine reads "START SIZE NAME". The name may have spaces in it.
-func parsePerfMapLine(line string) (symbol, bool) {
+func parsePerfMapLine(line string) (symtab.Entry, bool) {
 	start, rest, ok := cutHex(line)
 	if !ok {
-		return symbol{}, false
+		return symtab.Entry{}, false
 	}
 	size, name, ok := cutHex(rest)
 	if !ok || size == 0 || name == "" {
-		return symbol{}, false
+		return symtab.Entry{}, false
 	}
-	return symbol{start: start, end: start + size, name: name, binding: global}, true
+	return symtab.Entry{Start: start, Size: size, Name: name}, true
 }
 
 // cutHex reads a hex number, with or without 0x, that a space or a tab follows.

@@ -5,37 +5,98 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/goperfdata/go-perfdata/internal/fault"
+	"github.com/goperfdata/go-perfdata/internal/replay"
+	"github.com/goperfdata/go-perfdata/perfdata/internal/locate"
+	"github.com/goperfdata/go-perfdata/perfdata/objfile"
+	"github.com/goperfdata/go-perfdata/perfdata/session"
 )
 
-// A Problem is an object that has no symbols, and why.
+// A Problem is an object in which frames got no name, and why.
 type Problem struct {
 	Name   string
-	Reason string // such as "not found" or "build id differs"
+	Reason string // such as "not found" or "build id mismatch"
+	// Help says what would give the names, in terms of perfdump's and perf's flags. It may be empty.
+	Help string
 }
 
-// The reasons of a Problem.
+// The reasons of a Problem, besides those of packages objfile and locate.
 var (
-	errNotFound   = errors.New("not found")
-	errDenied     = errors.New("permission denied")
-	errNotRegular = errors.New("not a regular file")
-	errMismatch   = errors.New("build id mismatch")
-	errBroken     = errors.New("not a readable ELF file")
-	errStripped   = errors.New("stripped")
-	errForeign    = errors.New("recorded on another machine, without a build id")
-	errOtherBoot  = errors.New("kallsyms is of another kernel or boot")
-	errHidden     = errors.New("kernel.kptr_restrict hides the addresses")
+	errStripped      = errors.New("stripped")
+	errOutsideFile   = errors.New("mapped beyond the file's segments")
+	errNoAddresses   = errors.New("the given kallsyms has no addresses")
+	errNoLoadAddress = errors.New("the recording lacks its address")
 )
 
-// addProblem notes a problem once. In a long list it allows repeats, since the search for them is quadratic.
-func (z *Symbolizer) addProblem(p Problem) {
-	const maxSearched = 1000
-	if len(z.problems) <= maxSearched && slices.Contains(z.problems, p) {
-		return
+// A damagedError says that a file was found, but that a table in it cannot be read.
+type damagedError struct{ cause error }
+
+func (e damagedError) Error() string { return "damaged: " + e.cause.Error() }
+func (e damagedError) Unwrap() error { return e.cause }
+
+// helpFor says what would give an object its names.
+func (z *Symbolizer) helpFor(obj *session.Object, err error) string {
+	is := func(reasons ...error) bool {
+		return slices.ContainsFunc(reasons, func(reason error) bool { return errors.Is(err, reason) })
 	}
-	z.problems = append(z.problems, p)
+	_, damaged := errors.AsType[damagedError](err)
+
+	switch {
+	case z.session.Context().Err() != nil:
+		return ""
+	case is(locate.ErrGuest, locate.ErrSeveralBuilds, objfile.ErrAmbiguous):
+		return "record with perf record --buildid-mmap"
+	case is(objfile.ErrDenied):
+		return "run as a user who may read it"
+	case is(objfile.ErrHidden, errNoAddresses):
+		return "copy /proc/kallsyms as root, and give it with --kallsyms"
+	case obj.Kind == session.ObjectKernel && !obj.Guest:
+		return "give the recorded machine's /proc/kallsyms with --kallsyms"
+	case obj.Kind == session.ObjectModule && !obj.Guest:
+		return "give that boot's /proc/kallsyms with --kallsyms, or the module with --search"
+	case obj.Kind == session.ObjectGenerated:
+		return "have the runtime write a perf map or a jitdump, or give a container's root with --symfs"
+	case obj.Name == replay.VDSOName:
+		return "run perf archive on the recorded machine, and give the result with --buildid-dir"
+	case is(errStripped):
+		return "install its debug package, or try --debuginfod"
+	case damaged || is(objfile.ErrBroken, fault.ErrShrank):
+		return "give an intact copy with --search"
+	case obj.BuildID == "":
+		return "give the recorded files with --symfs"
+	}
+	return "give the recorded build with --search or --symfs, or try --debuginfod"
 }
 
-// Problems lists the objects that frames were in and that have no symbols.
+// report notes why frames in an object have no name.
+func (z *Symbolizer) report(obj *session.Object, err error) {
+	z.addProblem(Problem{Name: obj.Name, Reason: err.Error(), Help: z.helpFor(obj, err)})
+}
+
+// reportLines notes the first reason why frames in an object lack lines or inlined calls.
+func (z *Symbolizer) reportLines(obj *session.Object, err error) {
+	if z.lacksLines[obj] {
+		return
+	}
+	z.lacksLines[obj] = true
+
+	help := "give an intact copy with --search"
+	if errors.Is(err, objfile.ErrNotFound) {
+		help = "give that file with --search"
+	}
+	z.addProblem(Problem{Name: "some lines of " + obj.Name, Reason: err.Error(), Help: help})
+}
+
+// addProblem notes a problem once.
+func (z *Symbolizer) addProblem(p Problem) {
+	if !z.reported[p] {
+		z.reported[p] = true
+		z.problems = append(z.problems, p)
+	}
+}
+
+// Problems lists the objects in which frames so far got no name, or no lines, for want of a file or of a part of one.
 func (z *Symbolizer) Problems() []Problem { return slices.Clone(z.problems) }
 
 // Summary describes the Problems in one line. It is empty if there are none.
@@ -44,37 +105,31 @@ func (z *Symbolizer) Summary() string {
 		return ""
 	}
 
-	var reasons []string // in the order in which they first occurred
-	namesByReason := map[string][]string{}
+	var causes []string // in the order in which they first occurred
+	namesByCause := map[string][]string{}
 	for _, p := range z.problems {
-		if namesByReason[p.Reason] == nil {
-			reasons = append(reasons, p.Reason)
+		cause := "(" + p.Reason + ")"
+		if p.Help != "" {
+			cause += ": " + p.Help
 		}
-		namesByReason[p.Reason] = append(namesByReason[p.Reason], p.Name)
+		if namesByCause[cause] == nil {
+			causes = append(causes, cause)
+		}
+		namesByCause[cause] = append(namesByCause[cause], p.Name)
 	}
 
+	const maxNames, maxCauses = 5, 12
 	var parts []string
-	for _, reason := range reasons {
-		parts = append(parts, fmt.Sprintf("%s (%s)", shortList(namesByReason[reason]), reason))
+	for _, cause := range causes {
+		parts = append(parts, shortened(namesByCause[cause], ", ", maxNames)+" "+cause)
 	}
-	return "no symbols for " + strings.Join(parts, "; ")
+	return "no symbols for " + shortened(parts, "; ", maxCauses)
 }
 
-// shortList joins the first few names, and counts the rest.
-func shortList(names []string) string {
-	const maxShown = 5
-	if len(names) <= maxShown {
-		return strings.Join(names, ", ")
+// shortened joins the first few items, and counts the rest.
+func shortened(items []string, separator string, maxShown int) string {
+	if len(items) <= maxShown {
+		return strings.Join(items, separator)
 	}
-	return fmt.Sprintf("%s, and %d more", strings.Join(names[:maxShown], ", "), len(names)-maxShown)
-}
-
-// recoverParse runs a parser that may panic on broken input, as those of debug/... do.
-func recoverParse(parse func() error) (err error) {
-	defer func() {
-		if recover() != nil {
-			err = errBroken
-		}
-	}()
-	return parse()
+	return fmt.Sprintf("%s%sand %d more", strings.Join(items[:maxShown], separator), separator, len(items)-maxShown)
 }

@@ -1,12 +1,11 @@
 package symbolize
 
 import (
-	"cmp"
-	"os"
-	"path/filepath"
-	"strings"
+	"runtime"
 
 	"github.com/goperfdata/go-perfdata/features"
+	"github.com/goperfdata/go-perfdata/internal/replay"
+	"github.com/goperfdata/go-perfdata/perfdata/internal/locate"
 	"github.com/goperfdata/go-perfdata/perfdata/objfile"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 )
@@ -50,13 +49,14 @@ type Location struct {
 // A symbolSource has the symbols of one object.
 type symbolSource interface {
 	// lookup returns the locations of a frame, innermost first. It may leave out their Function.
+	// The frame is never a return address: locateFrame has stepped back into the call.
 	lookup(f session.Frame) []Location
 }
 
 // A cacheKey has all of a frame that its locations depend on.
 type cacheKey struct {
 	object   *session.Object
-	offset   uint64 // in the object's file
+	offset   uint64 // in the object's file; for a module, which may be loaded twice, the address
 	isReturn bool
 }
 
@@ -70,32 +70,48 @@ type Symbolizer struct {
 	features features.Set
 	stored   *storedSymbols
 
-	// An object is searched for once. If it has no symbols, its source is nil and problems says why.
-	sources  map[*session.Object]symbolSource
-	problems []Problem
-	cache    map[cacheKey][]Location
+	finder  *locate.Finder
+	files   openFiles
+	cleanup runtime.Cleanup // closes files if the symbolizer is dropped without Close
+	closed  bool
 
-	// The result of the search for the host's kernel. Both are nil before it.
-	kernel    *kernel
-	kernelErr error
+	// An object is searched for once. If it has no symbols, its source is nil and problems says why.
+	sources map[*session.Object]symbolSource
+	kernel  *result[*kernel] // of the host; nil before the search
+
+	cache map[cacheKey][]Location
+	names map[string]string // demangled, by linkage name
+
+	problems   []Problem
+	reported   map[Problem]bool
+	lacksLines map[*session.Object]bool // a problem says so
 }
 
 // New returns a symbolizer for the frames of s. It reads a file when a frame first needs it.
 func New(s *session.Session, opts *Options) *Symbolizer {
 	z := &Symbolizer{
-		session:  s,
-		features: s.Meta().Features,
-		sources:  map[*session.Object]symbolSource{},
-		cache:    map[cacheKey][]Location{},
+		session:    s,
+		features:   s.Meta().Features,
+		sources:    map[*session.Object]symbolSource{},
+		cache:      map[cacheKey][]Location{},
+		names:      map[string]string{},
+		reported:   map[Problem]bool{},
+		lacksLines: map[*session.Object]bool{},
 	}
 	if opts != nil {
 		z.opts = *opts
 	}
-	if z.opts.BuildIDCache == "" {
-		if home, err := os.UserHomeDir(); err == nil {
-			z.opts.BuildIDCache = filepath.Join(home, ".debug")
-		}
+
+	cache := z.opts.Files
+	if cache == nil {
+		cache = objfile.NewCache(z.opts.source(), nil)
+		z.files.ownCache = cache
 	}
+	z.finder = locate.New(s, cache)
+	z.files.finder = z.finder
+	z.cleanup = runtime.AddCleanup(z, func(files openFiles) {
+		_ = files.close() // they were only read, and nobody is left to tell
+	}, z.files)
 
 	stored, err := newStoredSymbols(z.features)
 	if err != nil {
@@ -119,8 +135,15 @@ func (z *Symbolizer) Lookup(f session.Frame) []Location {
 		offset:   f.Map.FileOffset(f.Address),
 		isReturn: f.Return,
 	}
+	if key.object.Kind == session.ObjectModule {
+		key.offset = f.Address
+	}
 	if locations, ok := z.cache[key]; ok {
 		return locations
+	}
+
+	if z.closed {
+		return nil
 	}
 
 	locations := z.resolve(f)
@@ -131,37 +154,25 @@ func (z *Symbolizer) Lookup(f session.Frame) []Location {
 	return locations
 }
 
-// resolve is Lookup without the cache.
-func (z *Symbolizer) resolve(f session.Frame) []Location {
-	locations := z.locateWithStored(f, z.locateInFiles)
-	for i := range locations {
-		l := &locations[i]
-		l.Function = cmp.Or(l.Function, l.Linkage)
-		if !z.opts.Mangled {
-			l.Function = cmp.Or(demangled(l.Linkage), l.Function)
-		}
-	}
-	return locations
+// Close gives back the files that the symbolizer holds. Locations and Problems stay valid, but Lookup
+// finds nothing more. Without Close, the files stay open until the symbolizer is garbage collected.
+func (z *Symbolizer) Close() error {
+	z.cleanup.Stop()
+	z.closed = true
+	clear(z.cache)
+	return z.files.close()
 }
 
-// locateInFiles returns the locations of a frame without regard to stored symbols.
-func (z *Symbolizer) locateInFiles(f session.Frame) []Location {
-	source := z.sourceOf(f.Map.Object)
-	if source == nil {
-		return nil
-	}
-	return source.lookup(f)
-}
-
-// sourceOf returns the symbols of an object, or nil if it has none.
-func (z *Symbolizer) sourceOf(obj *session.Object) symbolSource {
+// sourceOf returns the symbols of a map's object, or nil if it has none.
+func (z *Symbolizer) sourceOf(m *session.Map) symbolSource {
+	obj := m.Object
 	if source, ok := z.sources[obj]; ok {
 		return source
 	}
 
-	source, err := z.load(obj)
+	source, err := z.load(m)
 	if err != nil {
-		z.addProblem(Problem{Name: obj.Name, Reason: err.Error()})
+		z.report(obj, err)
 		source = nil
 	}
 	z.sources[obj] = source
@@ -169,23 +180,27 @@ func (z *Symbolizer) sourceOf(obj *session.Object) symbolSource {
 }
 
 // load finds the symbols of an object. Anonymous memory has none, which is no error.
-func (z *Symbolizer) load(obj *session.Object) (symbolSource, error) {
+func (z *Symbolizer) load(m *session.Map) (symbolSource, error) {
+	obj := m.Object
 	switch obj.Kind {
 	case session.ObjectAnonymous:
 		return nil, nil
 	case session.ObjectKsymbol:
 		return singleFunction(obj.Name), nil
 	case session.ObjectGenerated:
-		return z.loadPerfMap(obj.Name)
+		return z.loadPerfMap(m)
 	case session.ObjectKernel:
-		if strings.HasPrefix(obj.Name, "[guest") {
-			return nil, errNotFound // the host's symbols would give wrong names
+		if obj.Guest {
+			return z.searchKernel(obj)
 		}
-		return z.loadKernel()
+		if obj.Name != replay.KernelName {
+			return nil, locate.ErrGuest // a guest's image in a record of the host's mode
+		}
+		return z.hostKernel()
 	case session.ObjectModule:
-		return z.loadModule(obj)
+		return z.loadModule(obj), nil
 	default:
-		return z.loadBinary(obj, z.binaryPaths(obj))
+		return z.loadBinary(m)
 	}
 }
 
@@ -193,8 +208,6 @@ func (z *Symbolizer) load(obj *session.Object) (symbolSource, error) {
 type singleFunction string
 
 func (name singleFunction) lookup(f session.Frame) []Location {
-	return []Location{{Linkage: string(name), Offset: f.Map.FileOffset(f.Address), Start: f.Map.Start, Size: f.Map.End - f.Map.Start}}
+	offset := f.Map.FileOffset(f.Address)
+	return []Location{{Linkage: string(name), Offset: offset, Start: f.Address - offset, Size: f.Map.FileOffset(f.Map.End)}}
 }
-
-// Close gives back the files that the symbolizer holds. Locations stay valid.
-func (z *Symbolizer) Close() error { return nil }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"strings"
 	"sync"
 
 	"github.com/goperfdata/go-perfdata/internal/replay"
@@ -89,8 +90,6 @@ func (l *Finder) Mapped(m *session.Map) (*objfile.File, error) {
 		return nil, ErrGuest
 	case obj.Ambiguous:
 		return l.oneOfSeveral(m, ref)
-	case obj.Path == replay.CompatVDSOName && obj.BuildID == "":
-		return nil, objfile.ErrNotFound // the running kernel's would be the 64-bit one
 	}
 	return l.openOrDebug(ref)
 }
@@ -157,4 +156,26 @@ func (l *Finder) Close() error {
 	l.held = nil
 	l.closed = true
 	return errors.Join(errs...)
+}
+
+// Related returns a function that opens the files which the debug information in file refers to.
+// Its caller closes them. It may outlive the Finder, and serve other recordings of the same build,
+// so the end of this one's context does not stop it.
+func (l *Finder) Related(m *session.Map, file *objfile.File) func(objfile.Ref) (*objfile.File, error) {
+	cache := l.cache
+	ctx := context.WithoutCancel(l.ctx)
+	recordedPath := strings.TrimSuffix(m.Object.Path, " (deleted)")
+	foundAt := strings.TrimSuffix(file.Name(), ".debug")
+
+	return func(ref objfile.Ref) (*objfile.File, error) {
+		related, err := cache.Open(ctx, ref)
+
+		// What is not beside the file here may be beside its recorded path.
+		suffix, isBeside := strings.CutPrefix(ref.Path, foundAt)
+		if errors.Is(err, objfile.ErrNotFound) && isBeside && foundAt != recordedPath {
+			ref.Path = recordedPath + suffix
+			return cache.Open(ctx, ref)
+		}
+		return related, err
+	}
 }

@@ -63,13 +63,13 @@ func (a *app) output(path string, binary bool) (edit.Output, error) {
 		if binary && terminal(os.Stdout) {
 			return edit.Output{}, usageError{errors.New("will not write binary data to a terminal; redirect it or give -o a file")}
 		}
-		return edit.Output{Writer: a.stdout}, nil
+		return edit.Output{Writer: a.stdout, TempDir: a.options.TempDir}, nil
 	}
 
 	if descriptor, ok := atomicfile.FindDescriptor(path); ok {
 		return a.descriptorOutput(path, descriptor)
 	}
-	return edit.Output{Path: path, Perm: a.outputPerm(path)}, nil
+	return edit.Output{Path: path, Perm: a.outputPerm(path), TempDir: a.options.TempDir}, nil
 }
 
 // outputPerm returns a mode that opens OUT to nobody who cannot read every input, or OUT as it is.
@@ -107,13 +107,13 @@ func filesOf(path string) []fs.FileInfo {
 // It is opened before any input, which could otherwise get a number that was free.
 func (a *app) descriptorOutput(path string, descriptor atomicfile.Descriptor) (edit.Output, error) {
 	if descriptor.IsStdout() {
-		return edit.Output{Path: path, Writer: a.stdout}, nil
+		return edit.Output{Path: path, Writer: a.stdout, TempDir: a.options.TempDir}, nil
 	}
 	f, err := descriptor.Open()
 	if err != nil {
 		return edit.Output{}, err
 	}
-	return edit.Output{Path: path, Writer: f}, nil
+	return edit.Output{Path: path, Writer: f, TempDir: a.options.TempDir}, nil
 }
 
 // writeWhole makes an output that is not a recording. It appears only if write succeeds.

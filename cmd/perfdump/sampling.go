@@ -159,6 +159,7 @@ func (a *app) runSession(s *session.Session, flags *sampleFlags, job sampleJob) 
 	if needsUnwinding(s.Meta()) {
 		a.say("user stacks are not unwound (--call-graph dwarf): samples have their ip and kernel frames only")
 	}
+	a.say(whyNoSamples(s, flags.export.Event))
 	for _, warning := range s.Warnings() {
 		a.say(warning)
 	}

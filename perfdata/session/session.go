@@ -45,6 +45,7 @@ type Session struct {
 	kallsyms string
 	losses   Losses
 	totals   []ReadTotal
+	counts   []int64 // of the samples delivered, by event; it ends at the last event that has any
 
 	firstErr error // of the first record that could not be replayed
 	errCount int
@@ -110,6 +111,7 @@ func (s *Session) Next() bool {
 	for !s.closed && !s.watch.Step() {
 		if s.replay.Next() {
 			s.sample.set(s.replay.Sample())
+			s.countSample()
 			return true
 		}
 		if s.ended {

@@ -221,6 +221,7 @@ func (t *trace) next(limit uint64) bool {
 
 	st := t.ready[0]
 	t.makeSample(st)
+	t.s.countSample()
 
 	t.loadHead(st)
 	if st.hasHead {

@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"cmp"
 	"io"
 	"io/fs"
 
@@ -17,18 +18,21 @@ type Output struct {
 	Perm fs.FileMode
 	// Writer is used instead of Path if it is not nil.
 	Writer io.Writer
+	// TempDir, unless it is empty, takes the place of [writer.Options.TempDir].
+	TempDir string
 }
 
 // Create starts a recording at o, whose Perm stands for that of opts.
 func (o Output) Create(meta perfdata.Meta, opts *writer.Options) (*writer.Writer, error) {
-	if o.Writer != nil {
-		return writer.New(o.Writer, meta, opts)
-	}
-
 	var own writer.Options
 	if opts != nil {
 		own = *opts
 	}
+	own.TempDir = cmp.Or(o.TempDir, own.TempDir)
+	if o.Writer != nil {
+		return writer.New(o.Writer, meta, &own)
+	}
+
 	own.Perm = o.Perm
 	return writer.Create(o.Path, meta, &own)
 }

@@ -119,21 +119,27 @@ func (a *app) archiveOptions() *objfile.ArchiveOptions {
 	return opts
 }
 
-// localSources returns the places on this machine, in the order in which they are
-// searched. archive is the tarball of --buildid-dir, or nil.
+// localSources returns the places on this machine, in the order in which they are searched: those
+// that a symbolizer would choose, and then those of --search. archive is the tarball of --buildid-dir, or nil.
 func (n *namingFlags) localSources(archive objfile.Source) objfile.Source {
+	opts := &n.symbols
+
 	var sources []objfile.Source
-	if n.symbols.Symfs != "" {
-		sources = append(sources, objfile.Root(n.symbols.Symfs))
-	}
-	if !n.symbols.Hermetic {
-		sources = append(sources, hostSource(n.symbols.Symfs != ""))
+	switch {
+	case opts.Symfs != "":
+		sources = append(sources, objfile.Root(opts.Symfs))
+	case !opts.Hermetic:
+		sources = append(sources, objfile.Host())
 	}
 
-	if archive != nil {
+	switch {
+	case archive != nil:
 		sources = append(sources, archive)
-	} else if n.symbols.BuildIDCache != "" {
-		sources = append(sources, objfile.Dir(n.symbols.BuildIDCache))
+	case opts.BuildIDCache != "":
+		sources = append(sources, byBuildID{source: objfile.Dir(opts.BuildIDCache)})
+	}
+	if opts.Symfs != "" && !opts.Hermetic {
+		sources = append(sources, objfile.HostBuilds())
 	}
 
 	for _, dir := range n.search {
@@ -142,24 +148,14 @@ func (n *namingFlags) localSources(archive objfile.Source) objfile.Source {
 	return objfile.Chain(sources...)
 }
 
-// hostSource returns the files of this machine. If --symfs stands for the root,
-// a path means nothing here, so only a file with the recorded build id will do.
-func hostSource(hasSymfs bool) objfile.Source {
-	if hasSymfs {
-		return byBuildID{source: objfile.Host()}
-	}
-	return objfile.Host()
-}
-
-// byBuildID is a source without the files that have no recorded build id.
+// byBuildID is a source in which names mean nothing, as in perf's cache.
 type byBuildID struct{ source objfile.Source }
 
 func (s byBuildID) Open(ctx context.Context, ref objfile.Ref) (objfile.Blob, error) {
-	// The running kernel is also recognized by its load address.
-	if ref.BuildID == "" && ref.Kind != objfile.Kallsyms {
+	if ref.BuildID == "" {
 		return nil, objfile.ErrNotFound
 	}
-	return s.source.Open(ctx, ref)
+	return s.source.Open(ctx, objfile.Ref{Kind: ref.Kind, BuildID: ref.BuildID})
 }
 
 // storedKallsyms returns the copy of kallsyms that perf record --kcore keeps in its directory, or "".

@@ -133,6 +133,7 @@ func TestHermeticTouchesOnlyWhatTheFlagsName(t *testing.T) {
 	}
 
 	byTheRuntime := touched("--version")
+	byTheRuntime[s.dir] = true // os.Getwd checks $PWD
 	if !touched("top perf.data")[filepath.Join(s.dir, "workload")] {
 		t.Error("the trace does not show the binary that is read without --hermetic")
 	}

@@ -3,7 +3,8 @@
 //
 // Describe a file with a [Ref], and ask a [Cache] for it. The cache looks in
 // its [Source]: this machine ([Host]), a copy of another machine's tree
-// ([Root]), a folder of files ([Dir]), several of them ([Chain]) or your own.
+// ([Root]), a folder of files ([Dir]), a tarball ([Archive]), servers
+// ([Debuginfod]), several of them ([Chain]) or your own.
 // Whatever the source, a file with another build id is never returned.
 //
 // A Ref may come from an untrusted recording. Only Host opens a path as it is

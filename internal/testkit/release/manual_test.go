@@ -35,14 +35,19 @@ func TestTheManualsCommandsWork(t *testing.T) {
 				if strings.Contains(block[1], "$ duckdb") {
 					testenv.Tool(t, "duckdb")
 				}
+				if strings.Contains(block[1], "$ gcc ") {
+					testenv.Tool(t, "gcc")
+				}
+				env := append(os.Environ(), "DEBUGINFOD_URLS=")
 				if strings.Contains(block[1], "$ perf ") {
+					env = append(env, "HOME="+dir) // perf record fills ~/.debug
 					path = filepath.Dir(testenv.Perf(t, "6.1").Path) + ":" + path
 				}
 				must(0, os.Symlink(filepath.Join(testenv.Root(t), "testdata"), filepath.Join(dir, "testdata")))
 				must(0, os.WriteFile(filepath.Join(dir, "perf.data"), must(os.ReadFile(testenv.Own(t, "7.3-callchain.data"))), 0o600))
 				for _, step := range consoleStep.FindAllStringSubmatch(block[1], -1) {
 					cmd := exec.CommandContext(t.Context(), "sh", "-c", strings.ReplaceAll(step[1], "\n> ", "\n"))
-					cmd.Dir, cmd.Env = dir, append(os.Environ(), "PATH="+path, "DEBUGINFOD_URLS=")
+					cmd.Dir, cmd.Env = dir, append(env, "PATH="+path)
 					if got := testenv.Output(t, cmd); step[2] != "" && got != step[2] {
 						t.Errorf("%sprints\n%s", step[1], got)
 					}

@@ -78,7 +78,7 @@ func openRecorded(name string, ref Ref) (Blob, error) {
 	}
 	// A file that the user has copied from another machine has another inode, rightly.
 	if ref.Inode != 0 && !hasRecordedInode(f, ref) {
-		if mayBeThisHost(ref) {
+		if ref.SharedPath || mayBeThisHost(ref) {
 			return nil, ErrReplaced
 		}
 		if systemFile {

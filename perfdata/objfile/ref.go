@@ -75,6 +75,10 @@ type Ref struct {
 	// SharedName says that another file of the recording has the same base
 	// name, so that the name alone identifies neither.
 	SharedName bool
+
+	// SharedPath says that files of several builds had Path, so that only Inode
+	// identifies this one. No source but [Host] is asked for it.
+	SharedPath bool
 }
 
 // The reasons why a file is not opened. Test for them with [errors.Is].

@@ -64,6 +64,9 @@ type downloader interface {
 
 // candidates yields what one source has for ref.
 func candidates(ctx context.Context, source Source, ref Ref) iter.Seq2[Blob, error] {
+	if _, knowsInodes := source.(hostPaths); ref.SharedPath && !knowsInodes {
+		return func(func(Blob, error) bool) {}
+	}
 	if l, ok := source.(lister); ok {
 		return l.list(ctx, ref)
 	}

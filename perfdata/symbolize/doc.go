@@ -5,5 +5,6 @@
 // build-id cache, kallsyms, perf-PID.map files and the symbols that simpleperf
 // embeds. A file whose build id differs from the recorded one is never used;
 // [Symbolizer.Problems] says what was missing or refused. Paths in a recording
-// are not trusted: only regular files are opened, and nothing is fetched.
+// are not trusted: only regular files are opened, and [Options.Hermetic] keeps
+// them from leading to this machine's. Package objfile does the search.
 package symbolize

@@ -174,7 +174,7 @@ func (z *Symbolizer) searchKernel(image *session.Object) (*kernel, error) {
 }
 
 func (z *Symbolizer) searchKallsyms(image *session.Object) (*kernel, error) {
-	symbols, err := z.awaitKallsyms(z.kallsymsRef(image))
+	symbols, err := readKallsyms(z.finder, z.kallsymsRef(image))
 	if err != nil {
 		return nil, err
 	}
@@ -224,8 +224,4 @@ func readKallsyms(finder *locate.Finder, ref objfile.Ref) (*kallsyms, error) {
 		return nil, err
 	}
 	return parsed(file, func(f *objfile.File) (*kallsyms, error) { return parseKallsyms(f.Bytes()), nil })
-}
-
-func (z *Symbolizer) awaitKallsyms(ref objfile.Ref) (*kallsyms, error) {
-	return readKallsyms(z.finder, ref)
 }

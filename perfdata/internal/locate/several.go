@@ -34,6 +34,14 @@ func listedIDs(set features.Set) map[string][]string {
 // Otherwise the map itself may: if all builds are at hand, and only one has code of its place and size.
 func (l *Finder) oneOfSeveral(m *session.Map, ref objfile.Ref) (*objfile.File, error) {
 	ids := l.listedIDs[ref.Path]
+	if ref.Inode != 0 {
+		byInode := ref
+		byInode.SharedPath = true
+		if file, err := l.Open(byInode); err == nil {
+			return file, nil
+		}
+	}
+
 	if len(ids) > maxBuilds {
 		return nil, ErrSeveralBuilds
 	}

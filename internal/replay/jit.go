@@ -22,6 +22,7 @@ type jitReplay struct {
 	active   bool                                  // some process has a dump
 	timeConv records.TimeConv
 	notes    jitNotes
+	owners   map[*Object]*process // see jit_owner.go
 }
 
 // ReadJITDumps makes the code in jitdumps into maps. open returns a dump that a process has announced, or nil.
@@ -61,7 +62,9 @@ func (r *Replayer) applyWithJIT(body records.Body) Effect {
 	case *records.Comm:
 		effect := r.Apply(b)
 		if effect.System == Host && b.Misc&records.MiscCommExec != 0 {
-			r.processOf(b.PID, b.TID).startProgram(Time(b.SampleID.Time))
+			p := r.processOf(b.PID, b.TID)
+			p.startProgram(Time(b.SampleID.Time))
+			r.jit.disown(p)
 		}
 		return effect
 	}
@@ -80,8 +83,13 @@ func (r *Replayer) applyForkWithJIT(f *records.Fork) Effect {
 
 	child := r.processOf(f.PID, f.TID)
 	child.started = Time(f.SampleID.Time)
-	if parent := r.processOf(f.PPID, f.PTID); parent != nil && parent.jit != nil {
+
+	switch parent := r.processOf(f.PPID, f.PTID); {
+	case parent == nil:
+	case parent.jit != nil && parent.jit.code != nil:
 		child.jit = &jitProcess{code: parent.jit.code}
+	case len(parent.generated) > 0:
+		r.jit.inheritGenerated(child, parent, f.PID)
 	}
 	return effect
 }
@@ -101,6 +109,9 @@ func (r *Replayer) applyMapWithJIT(body records.Body, m *records.Mmap2) Effect {
 	p := r.processOf(m.PID, m.TID)
 	if p == nil || effect.Map == nil {
 		return effect
+	}
+	if effect.Map.Object.Kind == ObjectGenerated {
+		r.jit.own(p, effect.Map.Object)
 	}
 	if p.jit != nil {
 		p.jit.mapped(p, effect.Map)

@@ -22,7 +22,9 @@ const (
 	guestKernelPrefix = "[guest.kernel.kallsyms"
 	trampolinePrefix  = "__entry_SYSCALL_64_trampoline"
 
-	protExec = 4 // PROT_EXEC
+	protExec   = 4       // PROT_EXEC
+	mapShared  = 1       // MAP_SHARED
+	mapHugeTLB = 0x40000 // MAP_HUGETLB
 )
 
 // A MapKind says what a map record describes.
@@ -66,12 +68,23 @@ func KindOf(m *records.Mmap2) MapKind {
 	}
 
 	switch {
-	case !hasPrefix(m.Filename, "//anon", "/dev/zero", "/anon_hugepage", "[heap]", "[stack", "/SYSV"):
+	case !hasPrefix(m.Filename, "//anon", "/dev/zero", "/anon_hugepage", "[heap]", "[stack", "/SYSV") && !isCodeCache(m):
 		return MapFile
 	case m.Prot&protExec != 0:
 		return MapGenerated
 	}
 	return MapAnonymous
+}
+
+// isCodeCache recognizes executable memory that has a file's name, but no binary in it: huge pages, memory that
+// a program has named, and a memfd that is shared, as .NET maps it once to write and once to run. A loader maps
+// an ELF file in a memfd privately.
+func isCodeCache(m *records.Mmap2) bool {
+	if m.Prot&protExec == 0 || IsBuildID(m.BuildID) {
+		return false
+	}
+	sharedMemfd := m.Flags&mapShared != 0 && hasPrefix(m.Filename, "/memfd:")
+	return sharedMemfd || m.Flags&mapHugeTLB != 0 || hasPrefix(m.Filename, "[anon:", "[anon_shmem:")
 }
 
 func kernelKindOf(name []byte) MapKind {

@@ -15,8 +15,10 @@ type process struct {
 	program *Map // the first code that was mapped since the last exec; see hugetext.go
 
 	// These are kept only while jitdumps are read; see jit.go.
-	started uint64      // the time of the last fork or exec, or 0
-	jit     *jitProcess // nil without a dump
+	started    uint64      // the time of the last fork or exec, or 0
+	jit        *jitProcess // nil without a dump
+	generated  []*Object   // of its executable memory without a file
+	forkedFrom *node       // its parent's maps at the fork, if that had generated code
 }
 
 type thread struct {

@@ -17,3 +17,11 @@ func (s *Session) ReadJITDumps(open func(announcement *Map) *jitdump.Dump) {
 		return open(publicMap(announcement))
 	})
 }
+
+// Owner describes the process that has an object of the kind [ObjectGenerated], which is what tells the perf maps
+// of several processes apart. It returns the process's present maps and, if the process got generated code by
+// a fork, those that its parent had then. Both are empty unless [Session.ReadJITDumps] was called first.
+func (s *Session) Owner(generated *Object) (present, inherited Maps) {
+	present.replayed, inherited.replayed = s.replay.Owner(replayedObject(generated))
+	return present, inherited
+}

@@ -14,6 +14,8 @@ func publicMap(m *replay.Map) *Map { return (*Map)(unsafe.Pointer(m)) }
 
 func publicObject(o *replay.Object) *Object { return (*Object)(unsafe.Pointer(o)) }
 
+func replayedObject(o *Object) *replay.Object { return (*replay.Object)(unsafe.Pointer(o)) }
+
 func replayedMap(m *Map) *replay.Map { return (*replay.Map)(unsafe.Pointer(m)) }
 
 // set makes s the sample that a replay has given.

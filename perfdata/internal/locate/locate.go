@@ -29,6 +29,8 @@ type Finder struct {
 	release, hostname string
 	listedIDs         map[string][]string // the header's build ids of the host's files, by path
 
+	dumps sync.Map // from the *session.Object of a jitdump to its *jitdump.Dump
+
 	mu     sync.Mutex
 	held   []*objfile.File
 	closed bool

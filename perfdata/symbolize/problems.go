@@ -55,6 +55,10 @@ func (z *Symbolizer) helpFor(obj *session.Object, err error) string {
 		return "give the recorded machine's /proc/kallsyms with --kallsyms"
 	case obj.Kind == session.ObjectModule && !obj.Guest:
 		return "give that boot's /proc/kallsyms with --kallsyms, or the module with --search"
+	case is(errSeveralMaps):
+		return "keep only this process's, or give it that name"
+	case obj.Kind == session.ObjectJITDump:
+		return "give the dump that the process wrote with --search, or a container's root with --symfs"
 	case obj.Kind == session.ObjectGenerated:
 		return "have the runtime write a perf map or a jitdump, or give a container's root with --symfs"
 	case obj.Name == replay.VDSOName:

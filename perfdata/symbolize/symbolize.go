@@ -76,8 +76,9 @@ type Symbolizer struct {
 	closed  bool
 
 	// An object is searched for once. If it has no symbols, its source is nil and problems says why.
-	sources map[*session.Object]symbolSource
-	kernel  *result[*kernel] // of the host; nil before the search
+	sources  map[*session.Object]symbolSource
+	kernel   *result[*kernel] // of the host; nil before the search
+	perfMaps *perfMaps        // of all processes; nil before the first frame in generated code
 
 	cache map[cacheKey][]Location
 	names map[string]string // demangled, by linkage name
@@ -188,7 +189,9 @@ func (z *Symbolizer) load(m *session.Map) (symbolSource, error) {
 	case session.ObjectKsymbol:
 		return singleFunction(obj.Name), nil
 	case session.ObjectGenerated:
-		return z.loadPerfMap(m)
+		return z.perfMapSource(), nil
+	case session.ObjectJITDump:
+		return newJITCode(z), nil
 	case session.ObjectKernel:
 		if obj.Guest {
 			return z.searchKernel(obj)

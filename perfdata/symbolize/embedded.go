@@ -45,9 +45,17 @@ func (z *Symbolizer) locateWithStored(f session.Frame, inFiles func(session.Fram
 		return stored
 	}
 
-	found := inFiles(f)
 	if stored == nil {
-		return found
+		return inFiles(f)
+	}
+
+	// The frame has its name, so a file that is missing costs only its lines.
+	known := len(z.problems)
+	found := inFiles(f)
+	for i := known; i < len(z.problems); i++ {
+		if problem := &z.problems[i]; problem.Name == f.Map.Object.Name {
+			problem.Name = "the lines of " + problem.Name
+		}
 	}
 
 	// The stored name was found where the right file was. A file that disagrees with it is another.
@@ -60,7 +68,7 @@ func (z *Symbolizer) locateWithStored(f session.Frame, inFiles func(session.Fram
 	return stored
 }
 
-// lookup returns the one location of a frame, or nil.
+// lookup returns the one location of the instruction at a frame's address, or nil.
 func (s *storedSymbols) lookup(f session.Frame) []Location {
 	obj := f.Map.Object
 	if len(s.byPath) == 0 || obj.Guest {
@@ -69,7 +77,7 @@ func (s *storedSymbols) lookup(f session.Frame) []Location {
 
 	file := s.fileOf(obj)
 	if file != nil {
-		if found := locateStored(file, storedAddress(file, f), f); found != nil {
+		if found := locateStored(file, storedAddress(file, f)); found != nil {
 			return found
 		}
 	}
@@ -80,12 +88,12 @@ func (s *storedSymbols) lookup(f session.Frame) []Location {
 	// Older versions of simpleperf store run-time addresses for a module. All put
 	// BPF code, and modules whose file they lack, among the kernel's symbols.
 	if file != nil {
-		if found := locateStored(file, f.Address, f); found != nil {
+		if found := locateStored(file, f.Address); found != nil {
 			return found
 		}
 	}
 	if kernel := s.byPath[replay.KernelName]; len(kernel) == 1 {
-		return locateStored(kernel[0], f.Address, f)
+		return locateStored(kernel[0], f.Address)
 	}
 	return nil
 }
@@ -167,19 +175,16 @@ func storedAddress(file *features.EmbeddedFile, f session.Frame) uint64 {
 	}
 }
 
-// locateStored returns the location of a frame among the symbols of a file, or nil. addr is its address in their terms.
-func locateStored(file *features.EmbeddedFile, addr uint64, f session.Frame) []Location {
-	stepBack := f.Address - f.Instruction()
-	inCode := addr - stepBack
-
+// locateStored returns the location of an address among the symbols of a file, or nil.
+func locateStored(file *features.EmbeddedFile, addr uint64) []Location {
 	// Small symbols may lie inside a large one, so a few earlier ones are tried too.
 	const maxTried = 8
 	symbols := file.Symbols
-	firstAbove := sort.Search(len(symbols), func(i int) bool { return symbols[i].Vaddr > inCode })
+	firstAbove := sort.Search(len(symbols), func(i int) bool { return symbols[i].Vaddr > addr })
 	for _, s := range slices.Backward(symbols[max(firstAbove-maxTried, 0):firstAbove]) {
 		// Only symbols with samples are stored, so one without a size must not reach to the next.
 		size := max(uint64(s.Len), 1)
-		if inCode-s.Vaddr < size {
+		if addr-s.Vaddr < size {
 			start := s.Vaddr - s.Skipped
 			return []Location{{Linkage: s.Name, Offset: addr - start, Start: start, Size: s.Skipped + size}}
 		}

@@ -133,16 +133,27 @@ func (n *nameSurvey) add(sample *session.Sample, f session.Frame) bool {
 	if named, seen := n.isNamed[place]; seen {
 		return named
 	}
-	point := pointOf(place, n.symbolizer.Lookup(f))
-	n.isNamed[place] = point.name != ""
+	found := n.symbolizer.Lookup(f)
+	named := len(found) > 0
+	n.isNamed[place] = named
+
+	// No call precedes a return address that got the name of the function which starts there.
+	// In a kernel, a reader tells that by the name of the padding before the function.
+	followsNoCall := named && found[len(found)-1].Offset == 0 && place.instruction != place.offset
+	if followsNoCall {
+		if f.Kernel() {
+			n.add(sample, session.Frame{Address: f.Instruction(), Map: f.Map, Mode: f.Mode})
+		}
+		place.instruction = place.offset
+	}
 
 	if !object.Guest {
 		if n.points[object] == nil {
 			n.objects = append(n.objects, object)
 		}
-		n.points[object] = append(n.points[object], point)
+		n.points[object] = append(n.points[object], pointOf(place, found))
 	}
-	return point.name != ""
+	return named
 }
 
 func (n *nameSurvey) count(f session.Frame, named bool) {

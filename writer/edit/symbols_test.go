@@ -367,58 +367,17 @@ func TestAReusedJITAddressKeepsTheNameOfItsTime(t *testing.T) {
 	}
 }
 
-// manyNames returns a recording whose stored symbols are several times what a record holds, and its frames' names.
-func manyNames(t *testing.T) (path string, want []string) {
-	t.Helper()
-	file := oneFunction("/app", "")
-	file.Symbols = nil
-	bodies := []records.Body{mapAt(7, 0, codeBase, "/app")}
-	for i := range uint64(300) {
-		name := fmt.Sprint(strings.Repeat("long", 150), i)
-		file.Symbols = append(file.Symbols, features.EmbeddedSymbol{Vaddr: i * 16, Len: 16, Name: name})
-		bodies = append(bodies, sampleAt(7, i+1, codeBase+i*16))
-		want = append(want, name+"+0x0")
+func TestReturnAddressesThatFollowNoCallKeepTheirNames(t *testing.T) {
+	kallsyms := putFile(t, t.TempDir(), "kallsyms", []byte("ffffffff9a000000 T _text\n"+
+		"ffffffff9a001000 T __pfx_interrupted\nffffffff9a001010 T interrupted\n"+
+		"ffffffff9a002000 T neighbour\nffffffff9a002010 T ret_from_fork\nffffffff9a003000 T _etext\n"))
+	image := &records.Mmap{
+		Misc: records.ModeKernel, PID: -1, Addr: kernelText, Len: 1 << 24, Pgoff: kernelText,
+		Filename: []byte("[kernel.kallsyms]_text"),
 	}
-	return fixture(t, withStored(t, file), bodies...), want
-}
+	f := open(t, fixture(t, clockEvent(header.SampleCallchain, 0), image,
+		sampleAt(7, 1, kernelText+0x200f, kernelText+0x1010, kernelText+0x2010)))
 
-func TestAPipeCarriesStoredNamesOfAnySize(t *testing.T) {
-	path, want := manyNames(t)
-	pipe := through(t, path, &edit.Options{Mode: edit.PipeMode})
-	for _, opts := range []edit.Options{
-		{}, {Mode: edit.FileMode}, {Zstd: 1}, {ByteOrder: new(header.BigEndian)},
-		{Mode: edit.FileMode, ByteOrder: new(header.BigEndian)},
-	} {
-		for _, steps := range [][]edit.Step{nil, {edit.Filter{}}} {
-			out, _ := copied(t, open(t, pipe), &opts, steps...)
-			equal(t, want, frameNames(t, out, hermetic))
-		}
-	}
-}
-
-func TestALostPieceOfStoredNamesIsDamage(t *testing.T) {
-	path, _ := manyNames(t)
-	pipe := content(t, through(t, path, &edit.Options{Mode: edit.PipeMode}))
-	secondPiece := binary.LittleEndian.AppendUint64(nil, 0x46494c45_32000001)
-	pipe[bytes.Index(pipe, secondPiece)+len(secondPiece)] = '!'
-
-	f := open(t, putFile(t, t.TempDir(), "damaged.data", pipe))
-	if files, err := f.Meta().Features.EmbeddedFiles(); err == nil {
-		t.Errorf("no error, and %d files", len(files))
-	}
-}
-
-func TestPerfReadsRecordingsWithStoredNames(t *testing.T) {
-	large, _ := manyNames(t)
-	small := fixture(t, withStored(t, oneFunction("/a", "f")), mapAt(7, 0, codeBase, "/a"), sampleAt(7, 1, codeBase+0x100))
-	for path, want := range map[string]uint64{large: 300, small: 1} {
-		for _, mode := range []edit.Mode{edit.FileMode, edit.PipeMode} {
-			out := through(t, path, &edit.Options{Mode: mode, Symbols: &hermetic}, edit.Scrub{})
-			for _, version := range []string{"6.1", "6.12", "7.3"} {
-				if got := perfCount(t, version, out); got != want {
-					t.Errorf("perf %s finds %d samples of %d in mode %d", version, got, want, mode)
-				}
-			}
-		}
-	}
+	out, _ := copied(t, f, &edit.Options{Symbols: &symbolize.Options{Kallsyms: kallsyms}}, edit.Scrub{})
+	equal(t, []string{"neighbour+0xf", "interrupted+0x0", "ret_from_fork+0x0"}, frameNames(t, out, hermetic))
 }

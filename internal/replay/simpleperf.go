@@ -93,3 +93,7 @@ func (m *Machine) addStoredPerfMap(r *records.Mmap2) {
 	}
 	p.maps = p.maps.layOver(code)
 }
+
+// StepsBackItself reports whether a recording's callchains must be looked up as they are. simpleperf moves
+// each return address into its call while it records, and an interpreter's frame may be at a method's first byte.
+func StepsBackItself(set features.Set) bool { return set.MetaInfo("simpleperf_version") != "" }

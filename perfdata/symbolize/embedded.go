@@ -18,6 +18,8 @@ import (
 type storedSymbols struct {
 	byPath   map[string][]*features.EmbeddedFile // each with its symbols in the order of their addresses
 	byObject map[*session.Object]*features.EmbeddedFile
+
+	exactFrames bool // the recorder has moved return addresses into their calls
 }
 
 // newStoredSymbols returns what is readable, even with an error.
@@ -25,6 +27,8 @@ func newStoredSymbols(set features.Set) (*storedSymbols, error) {
 	s := &storedSymbols{
 		byPath:   map[string][]*features.EmbeddedFile{},
 		byObject: map[*session.Object]*features.EmbeddedFile{},
+
+		exactFrames: replay.StepsBackItself(set),
 	}
 
 	files, err := set.EmbeddedFiles()

@@ -35,6 +35,9 @@ func (z *Symbolizer) resolve(f session.Frame) []Location {
 func (z *Symbolizer) locateFrame(f session.Frame) []Location {
 	exact := session.Frame{Address: f.Address, Map: f.Map, Mode: f.Mode}
 	call := session.Frame{Address: f.Instruction(), Map: f.Map, Mode: f.Mode}
+	if z.stored.exactFrames {
+		call = exact
+	}
 	found := z.locateWithStored(call, z.locateInFiles)
 	if call == exact {
 		return found

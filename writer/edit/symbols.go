@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
@@ -90,11 +91,13 @@ func surveyNames(f *perfdata.File, opts symbolize.Options) *nameSurvey {
 	n.symbolizer = symbolize.New(s, &opts)
 	defer n.symbolizer.Close()
 
+	exactFrames := replay.StepsBackItself(s.Meta().Features)
 	var frames []session.Frame
 	for s.Next() {
 		sample := s.Sample()
 		frames = sample.AppendStack(frames[:0])
 		for _, frame := range frames {
+			frame.Return = frame.Return && !exactFrames
 			n.count(frame, n.add(sample, frame))
 		}
 

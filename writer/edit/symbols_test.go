@@ -381,3 +381,19 @@ func TestReturnAddressesThatFollowNoCallKeepTheirNames(t *testing.T) {
 	out, _ := copied(t, f, &edit.Options{Symbols: &symbolize.Options{Kallsyms: kallsyms}}, edit.Scrub{})
 	equal(t, []string{"neighbour+0xf", "interrupted+0x0", "ret_from_fork+0x0"}, frameNames(t, out, hermetic))
 }
+
+func TestSimpleperfsCallersAreLookedUpAsTheyAre(t *testing.T) {
+	file := oneFunction("/core.jar", "Interpreted.method")
+	file.Kind = features.FileDEX
+	meta := withStored(t, file)
+	info := features.SimpleperfMetaInfo{Entries: []features.MetaInfoEntry{{Key: "simpleperf_version", Value: "1"}}}
+	if err := meta.Features.Put(&info); err != nil {
+		t.Fatal(err)
+	}
+	f := open(t, fixture(t, meta, mapAt(7, 0, codeBase, file.Path), sampleAt(7, 1, codeBase+0x104, codeBase+0x100)))
+	scrubbed, _ := copied(t, f, &edit.Options{Symbols: &hermetic}, edit.Scrub{})
+
+	for _, recording := range []*perfdata.File{f, scrubbed} {
+		equal(t, []string{"Interpreted.method+0x4", "Interpreted.method+0x0"}, frameNames(t, recording, hermetic))
+	}
+}

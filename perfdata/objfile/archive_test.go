@@ -251,6 +251,15 @@ func TestAnArchiveIsBounded(t *testing.T) {
 	}
 }
 
+func TestAnArchiveCannotAskForAHugeDictionary(t *testing.T) {
+	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "xz"), "-c", "--lzma2=preset=0,dict=96MiB")
+	cmd.Stdin = bytes.NewReader(tarOf(t, tarEntry{name: "a", content: "a"}))
+
+	if _, err := openTarball(t, []byte(testenv.Output(t, cmd)), nil); !errors.Is(err, objfile.ErrTooLarge) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestACutArchiveGivesItsWholeFilesAndSaysSo(t *testing.T) {
 	data := tarOf(t,
 		tarEntry{name: "first", content: noteOnlyELF(remoteID)},

@@ -15,7 +15,6 @@ import (
 	"strings"
 
 	"github.com/klauspost/compress/zstd"
-	"github.com/ulikunitz/xz"
 )
 
 // The limits on a tarball. The ratio is that of a recording, which perf archive --all includes.
@@ -47,6 +46,7 @@ type symlink struct {
 type untarrer struct {
 	tarball
 	spool     *spool
+	tempDir   string
 	spooled   int64
 	limit     int64 // of spooled, and of each unpacked stream
 	indexSize int
@@ -63,7 +63,7 @@ func unpackTarball(ctx context.Context, f *os.File, opts *ArchiveOptions) (*tarb
 	}
 	defer spool.discard()
 
-	u := &untarrer{spool: spool, limit: opts.MaxBytes}
+	u := &untarrer{spool: spool, tempDir: opts.TempDir, limit: opts.MaxBytes}
 	u.members = map[string]member{}
 	if u.limit <= 0 {
 		u.limit = archiveAllowance + maxArchiveRatio*info.Size()
@@ -85,7 +85,7 @@ func unpackTarball(ctx context.Context, f *os.File, opts *ArchiveOptions) (*tarb
 // readStream reads a tar that may be packed. It is nested if it is a member of another.
 func (u *untarrer) readStream(ctx context.Context, packed io.Reader, nested bool) error {
 	// The meter of the packed bytes is there for the context: they may unpack to nothing, for long.
-	unpacked, err := decompress(&meter{ctx: ctx, r: packed, limit: u.limit})
+	unpacked, err := decompress(&meter{ctx: ctx, r: packed, limit: u.limit}, u.tempDir)
 	if err != nil {
 		return err
 	}
@@ -181,7 +181,7 @@ func (u *untarrer) addMember(m member) {
 }
 
 // decompress returns what a stream unpacks to, or the stream itself if it is not packed.
-func decompress(packed io.Reader) (io.ReadCloser, error) {
+func decompress(packed io.Reader, tempDir string) (io.ReadCloser, error) {
 	const (
 		longestMagic  = 6
 		maxZstdWindow = 128 << 20 // that of zstd's highest level
@@ -198,8 +198,7 @@ func decompress(packed io.Reader) (io.ReadCloser, error) {
 	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
 		return gzip.NewReader(r)
 	case bytes.HasPrefix(magic, []byte("\xfd7zXZ\x00")):
-		unpacked, err := xz.NewReader(r)
-		return io.NopCloser(unpacked), err
+		return decompressXZ(r, tempDir)
 	case bytes.HasPrefix(magic, []byte("\x28\xb5\x2f\xfd")):
 		unpacked, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
 		if err != nil {
@@ -208,6 +207,32 @@ func decompress(packed io.Reader) (io.ReadCloser, error) {
 		return unpacked.IOReadCloser(), nil
 	}
 	return io.NopCloser(r), nil
+}
+
+// decompressXZ stores the stream first, since newXZReader checks all its blocks before it unpacks one.
+func decompressXZ(packed io.Reader, tempDir string) (io.ReadCloser, error) {
+	spool, err := newSpool(tempDir)
+	if err != nil {
+		return nil, err
+	}
+	defer spool.discard()
+
+	if _, err := io.Copy(spool, packed); err != nil {
+		return nil, err
+	}
+	stored, err := mapFile(spool.File)
+	if err != nil {
+		return nil, err
+	}
+
+	unpacked, err := newXZReader(stored.Bytes())
+	if err != nil {
+		return nil, errors.Join(err, stored.Close())
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{Reader: unpacked, Closer: stored}, nil
 }
 
 // A meter counts the bytes of a stream. It fails beyond its limit, and once its context is cancelled.

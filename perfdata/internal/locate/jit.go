@@ -2,6 +2,8 @@ package locate
 
 import (
 	"fmt"
+	"path"
+	"strings"
 
 	"github.com/goperfdata/go-perfdata/internal/fault"
 	"github.com/goperfdata/go-perfdata/perfdata/objfile"
@@ -58,6 +60,11 @@ func (l *Finder) JITCode(f session.Frame) (*jitdump.Dump, *jitdump.Load) {
 		return nil, nil
 	}
 	return dump, load
+}
+
+// isInjected recognizes the files that perf inject --jit makes. Their records have a made-up generation of 1.
+func isInjected(obj *session.Object) bool {
+	return obj.Generation == 1 && strings.HasPrefix(path.Base(obj.Path), "jitted-")
 }
 
 // PerfMap returns the perf map that has the pid of the process with the generated code in m.

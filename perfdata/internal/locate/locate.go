@@ -59,7 +59,9 @@ func (l *Finder) Ref(m *session.Map) objfile.Ref {
 	ref.Major = obj.Major
 	ref.Minor = obj.Minor
 	ref.Inode = obj.Inode
-	ref.Generation = obj.Generation
+	if !isInjected(obj) {
+		ref.Generation = obj.Generation
+	}
 	ref.PID = obj.PID
 	ref.Start = m.Start
 	ref.Release = l.release

@@ -43,7 +43,11 @@ func (a *app) withNaming(recording string, flags *namingFlags, job func(*symboli
 		return err
 	}
 
+	// Scripts switch the cache off by naming one that is not there.
 	opts := flags.symbols
+	if _, err := os.Stat(opts.BuildIDCache); err != nil && opts.BuildIDCache != "" {
+		a.say("--buildid-dir is not used: " + err.Error())
+	}
 	if opts.Kallsyms == "" {
 		opts.Kallsyms = storedKallsyms(recording, opts.Hermetic)
 	}
@@ -71,11 +75,12 @@ func (a *app) withNaming(recording string, flags *namingFlags, job func(*symboli
 		}
 		defer archive.Close()
 		builds = archive
+		opts.BuildIDCache = ""
 	}
 
 	// The symbolizer makes its own sources if its options can say all.
 	if builds != nil || servers != nil || len(flags.search) > 0 {
-		opts.Files = objfile.NewCache(objfile.Chain(flags.localSources(builds), servers), nil)
+		opts.Files = objfile.NewCache(objfile.Chain(builds, opts.Source(), flags.searchSource(), servers), nil)
 		defer opts.Files.Close()
 	}
 	return job(&opts)
@@ -83,7 +88,7 @@ func (a *app) withNaming(recording string, flags *namingFlags, job func(*symboli
 
 // checkPaths refuses a mistyped path, which would otherwise only show as missing names.
 func (n *namingFlags) checkPaths() error {
-	for _, given := range []string{n.symbols.Symfs, n.symbols.Kallsyms, n.symbols.BuildIDCache} {
+	for _, given := range []string{n.symbols.Symfs, n.symbols.Kallsyms} {
 		if given == "" {
 			continue
 		}
@@ -119,43 +124,13 @@ func (a *app) archiveOptions() *objfile.ArchiveOptions {
 	return opts
 }
 
-// localSources returns the places on this machine, in the order in which they are searched: those
-// that a symbolizer would choose, and then those of --search. archive is the tarball of --buildid-dir, or nil.
-func (n *namingFlags) localSources(archive objfile.Source) objfile.Source {
-	opts := &n.symbols
-
-	var sources []objfile.Source
-	switch {
-	case opts.Symfs != "":
-		sources = append(sources, objfile.Root(opts.Symfs))
-	case !opts.Hermetic:
-		sources = append(sources, objfile.Host())
-	}
-
-	switch {
-	case archive != nil:
-		sources = append(sources, archive)
-	case opts.BuildIDCache != "":
-		sources = append(sources, byBuildID{source: objfile.Dir(opts.BuildIDCache)})
-	}
-	if opts.Symfs != "" && !opts.Hermetic {
-		sources = append(sources, objfile.HostBuilds())
-	}
-
+// searchSource returns the folders of --search.
+func (n *namingFlags) searchSource() objfile.Source {
+	var dirs []objfile.Source
 	for _, dir := range n.search {
-		sources = append(sources, objfile.Dir(dir))
+		dirs = append(dirs, objfile.Dir(dir))
 	}
-	return objfile.Chain(sources...)
-}
-
-// byBuildID is a source in which names mean nothing, as in perf's cache.
-type byBuildID struct{ source objfile.Source }
-
-func (s byBuildID) Open(ctx context.Context, ref objfile.Ref) (objfile.Blob, error) {
-	if ref.BuildID == "" {
-		return nil, objfile.ErrNotFound
-	}
-	return s.source.Open(ctx, objfile.Ref{Kind: ref.Kind, BuildID: ref.BuildID})
+	return objfile.Chain(dirs...)
 }
 
 // storedKallsyms returns the copy of kallsyms that perf record --kcore keeps in its directory, or "".

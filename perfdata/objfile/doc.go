@@ -8,5 +8,5 @@
 // Whatever the source, a file with another build id is never returned.
 //
 // A Ref may come from an untrusted recording. Only Host opens a path as it is
-// recorded; no Ref leads Root or Dir out of their folder.
+// recorded; no Ref leads Root or Dir out of their folder, except through a link that is in it.
 package objfile

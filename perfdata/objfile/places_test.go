@@ -85,7 +85,7 @@ func TestDebugFileWithoutBuildIDGoesByChecksum(t *testing.T) {
 	}
 }
 
-func TestNothingLeadsOutOfARoot(t *testing.T) {
+func TestOnlyALinkToAnELFFileLeadsOutOfARoot(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("links take a privilege")
 	}
@@ -96,7 +96,7 @@ func TestNothingLeadsOutOfARoot(t *testing.T) {
 	inside := image{code: "inside"}.bytes()
 	putFile(t, root, "usr/lib/libc.so.6", inside)
 	for link, target := range map[string]string{
-		"absolute": outside, "relative": "../outside", "up": "..", "loop": "/loop",
+		"absolute": outside, "relative": "../outside", "up": "..", "loop": "/loop", "text": putFile(t, outer, "notes", []byte("1000 10 secret\n")),
 		"lib": "/usr/lib", "usr/lib/libc.so": "../../../../lib/libc.so.6",
 	} {
 		noError(t, os.Symlink(target, filepath.Join(root, link)))
@@ -104,9 +104,12 @@ func TestNothingLeadsOutOfARoot(t *testing.T) {
 
 	cache := cacheOf(t, objfile.Root(root))
 	expectContent(t, cache, objfile.Ref{Path: "/lib/libc.so"}, inside)
+	for _, link := range []string{"/absolute", "/relative", "/up/outside"} {
+		expectContent(t, cache, objfile.Ref{Path: link}, image{id: firstID, dwarf: true}.bytes())
+	}
 	for _, ref := range []objfile.Ref{
 		{Path: "/../outside"}, {Path: "../outside"}, {Path: outside},
-		{Path: "/absolute"}, {Path: "/relative"}, {Path: "/up/outside"}, {Path: "/loop"},
+		{Path: "/loop"}, {Path: "/text"}, {Kind: objfile.Jitdump, Path: "/up/notes"},
 		{Path: "/gone", BuildID: "../../../aa"},
 		{Kind: objfile.Debug, Path: "/app", BuildID: firstID, Link: "../outside"},
 		{Kind: objfile.Kernel, BuildID: firstID, Release: "/../../../outside"},

@@ -1,7 +1,10 @@
 package objfile
 
 import (
+	"bytes"
 	"context"
+	"debug/elf"
+	"errors"
 	"io/fs"
 	"iter"
 	"os"
@@ -13,7 +16,8 @@ import (
 // Root returns the files of a copy of the recorded machine's or container's
 // tree, as perf's --symfs does: at their recorded paths or directly in dir, in
 // its /usr/lib/debug, and in a build id cache at its /.debug. Links are followed
-// as if dir were the root of the file system, so nothing leads out of it.
+// as if dir were the root of the file system. One that then leads nowhere may be
+// the user's own, to a binary elsewhere on this machine, and gives that ELF file.
 //
 // A file that only its base name identifies is given to the first recorded path
 // that asks for it. Others get [ErrAmbiguous].
@@ -51,12 +55,29 @@ func (r *rootSource) list(_ context.Context, ref Ref) iter.Seq2[Blob, error] {
 		}
 
 		places := append(systemPlaces(ref), perfCachePlaces("/.debug", ref)...)
-		yieldPlaces(places, r.tree.open, yield)
+		yieldPlaces(places, r.open, yield)
 	}
 }
 
-func (r *rootSource) openRecorded(name string, ref Ref) (Blob, error) {
+// open returns the file at a path of the tree, or the ELF file outside that a link in the tree stands for.
+func (r *rootSource) open(name string) (Blob, error) {
 	b, err := r.tree.open(name)
+	if !errors.Is(err, ErrNotFound) {
+		return b, err
+	}
+
+	linked, linkErr := openFile(filepath.Join(string(r.tree), filepath.FromSlash(path.Clean("/"+name))))
+	if linkErr != nil {
+		return nil, err
+	}
+	if !bytes.HasPrefix(linked.Bytes(), []byte(elf.ELFMAG)) {
+		return refuse(linked, err)
+	}
+	return linked, nil
+}
+
+func (r *rootSource) openRecorded(name string, ref Ref) (Blob, error) {
+	b, err := r.open(name)
 	if err != nil || ref.BuildID != "" {
 		return b, err
 	}
@@ -70,7 +91,7 @@ func (r *rootSource) openRecorded(name string, ref Ref) (Blob, error) {
 }
 
 func (r *rootSource) openByName(name string, ref Ref) (Blob, error) {
-	b, err := r.tree.open(name)
+	b, err := r.open(name)
 	if err != nil {
 		return nil, absentIfIrregular(err)
 	}

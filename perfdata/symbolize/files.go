@@ -23,8 +23,9 @@ func (o openFiles) close() error {
 	return errors.Join(err, o.ownCache.Close())
 }
 
-// source returns the places that the options name, for a Symbolizer without Files.
-func (o *Options) source() objfile.Source {
+// Source returns the places that Symfs, BuildIDCache and Hermetic stand for, in which a Symbolizer
+// looks if Files is nil. To add places of your own, chain them to it and make Files a cache of the chain.
+func (o *Options) Source() objfile.Source {
 	var sources []objfile.Source
 	switch {
 	case o.Symfs != "":

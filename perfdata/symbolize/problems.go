@@ -89,7 +89,8 @@ func (z *Symbolizer) reportLines(obj *session.Object, err error) {
 	if errors.Is(err, objfile.ErrNotFound) {
 		help = "give that file with --search"
 	}
-	z.addProblem(Problem{Name: "some lines of " + obj.Name, Reason: err.Error(), Help: help})
+	cause := strings.TrimPrefix(err.Error(), obj.Name+": ")
+	z.addProblem(Problem{Name: "the source lines of " + obj.Name, Reason: cause, Help: help})
 }
 
 // addProblem notes a problem once.

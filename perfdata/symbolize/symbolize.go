@@ -105,7 +105,7 @@ func New(s *session.Session, opts *Options) *Symbolizer {
 
 	cache := z.opts.Files
 	if cache == nil {
-		cache = objfile.NewCache(z.opts.source(), nil)
+		cache = objfile.NewCache(z.opts.Source(), nil)
 		z.files.ownCache = cache
 	}
 	z.finder = locate.New(s, cache)

@@ -12,8 +12,8 @@ import (
 )
 
 // JSON prints an object for each sample, a line each. Its keys are event, comm,
-// pid, tid, cpu, time, period, ip, stack and, with a tracepoint's, fields. It
-// calls Write once for each sample, so w should be buffered.
+// pid, tid, cpu, time, period, ip, stack, stack_cut if the stack ends early and, with a
+// tracepoint's, fields. It calls Write once for each sample, so w should be buffered.
 func JSON(w io.Writer, s *session.Session, opts *Options) error {
 	return printSamples(w, s, opts, sampleFormat{
 		appendSample: (*printer).appendJSONSample,
@@ -41,6 +41,10 @@ func (p *printer) appendJSONSample(b []byte, s *session.Sample) []byte {
 	b = appendQuotedHex(b, s.Record.IP)
 
 	b = p.appendJSONStack(b, s)
+	if s.StackCut != 0 {
+		b = append(b, `,"stack_cut":`...)
+		b = text.Quote(b, s.StackCut.String())
+	}
 	b = p.appendJSONFields(b, s)
 	b = appendJSONDetails(b, p.detailsOf(s))
 

@@ -27,6 +27,7 @@ func (s *Sample) set(from *replay.Sample) {
 	s.Comm = from.Comm
 	s.Callchain = from.Callchain
 	s.Maps.replayed = from.Maps
+	s.StackCut = 0
 	s.Leak = from.Leak
 	s.Record = from.Record
 	s.SPE = nil

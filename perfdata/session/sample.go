@@ -23,8 +23,10 @@ type Sample struct {
 	// Comm is the name of the thread, or a colon and the TID if no record gave one.
 	Comm string
 
-	// Callchain is that of Record with the deferred part joined and pointer signatures removed.
+	// Callchain is that of Record with the deferred part joined and pointer signatures removed. Its user
+	// frames are those of the LBR call stack if the event has one, or of the [Unwinder] if it gave any.
 	Callchain records.Callchain
+	StackCut  StackCut
 	Maps      Maps
 	// Leak says where the sample holds kernel state that its event excludes.
 	Leak arch.Leak

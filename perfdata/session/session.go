@@ -42,6 +42,8 @@ type Session struct {
 	closed  bool
 	watch   cancel.Watch // of the recording's context
 
+	unwinding unwinding
+
 	kallsyms string
 	losses   Losses
 	totals   []ReadTotal
@@ -111,6 +113,9 @@ func (s *Session) Next() bool {
 	for !s.closed && !s.watch.Step() {
 		if s.replay.Next() {
 			s.sample.set(s.replay.Sample())
+			if s.unwinding.unwinder != nil && len(s.sample.Record.RegsUser.Values) > 0 {
+				s.unwind()
+			}
 			s.countSample()
 			return true
 		}

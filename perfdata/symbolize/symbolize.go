@@ -20,6 +20,9 @@ type Options struct {
 	BuildIDCache string
 	// Lines also finds source lines and inlined calls, which takes longer.
 	Lines bool
+	// Unwind has the session unwind the user stacks of --call-graph dwarf, from the same files.
+	// Make the symbolizer before the first sample is read, and close it after the last.
+	Unwind bool
 	// Mangled leaves C++ and Rust names as they are.
 	Mangled bool
 	// Short leaves parameters and return types out of C++ and Rust names. Mangled overrides it.

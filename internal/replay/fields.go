@@ -74,6 +74,6 @@ func NeedsHistory(set features.Set, events []header.Event) bool {
 		readsCounters := e.Attr.SampleType&header.SampleRead != 0 || e.Attr.Flags&header.FlagInheritStat != 0
 		defersStacks := e.Attr.Flags&header.FlagDeferCallchain != 0
 		mayTrace := e.Attr.Type > header.TypeBreakpoint // a PMU with a type of its own, such as Arm SPE
-		return readsCounters || defersStacks || mayTrace || IsOffCPU(&e)
+		return readsCounters || defersStacks || mayTrace || IsOffCPU(&e) || HasCallStacks(&e.Attr)
 	})
 }

@@ -67,6 +67,8 @@ type Replayer struct {
 	events     []header.Event
 	offCPU     []bool // by event
 
+	hasCallStacks bool // some event has; the other recordings so skip a test for each sample
+
 	pushed  int64
 	effect  Effect
 	decoder records.Decoder
@@ -78,6 +80,7 @@ type Replayer struct {
 	origin Origin
 	raw    records.Sample
 	chain  records.Callchain
+	calls  records.Callchain // the chain with an LBR call stack
 
 	ready   bool // Next has yet to deliver the current sample
 	tracker counters.Tracker
@@ -115,6 +118,9 @@ func (r *Replayer) refreshEvents() {
 	r.events = r.loadEvents()
 	r.offCPU = make([]bool, len(r.events))
 	for i := range r.events {
+		if HasCallStacks(&r.events[i].Attr) {
+			r.hasCallStacks = true
+		}
 		if IsOffCPU(&r.events[i]) {
 			r.offCPU[i] = true
 			r.ExpectLateSamples()
@@ -286,6 +292,10 @@ func (r *Replayer) decodeSample(rec *records.Record) (unwrapped bool, err error)
 
 // complete gives the current sample its whole callchain, without pointer signatures.
 func (r *Replayer) complete(chain records.Callchain) {
+	if r.hasCallStacks && HasCallStacks(&r.events[r.raw.Event].Attr) {
+		chain = r.joinCallStack(chain)
+	}
+
 	mask := r.opts.PointerAuthMask
 	if mask == 0 {
 		mask = r.raw.PointerAuth.InsnMask

@@ -49,6 +49,8 @@ type Session struct {
 	totals   []ReadTotal
 	counts   []int64 // of the samples delivered, by event; it ends at the last event that has any
 
+	simpleperfChains int // CALLCHAIN records, which are part of no sample
+
 	firstErr error // of the first record that could not be replayed
 	errCount int
 }
@@ -175,6 +177,8 @@ func (s *Session) push(rec *records.Record) {
 	case *records.Sample:
 	case *records.SimpleperfKernelSymbol:
 		s.kallsyms = string(b.Kallsyms)
+	case *records.SimpleperfCallchain:
+		s.simpleperfChains++
 	case *records.Read:
 		s.addRead(b)
 	default:

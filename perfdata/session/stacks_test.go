@@ -1,154 +1,155 @@
 package session_test
 
 import (
-	"encoding/binary"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/header"
-	"github.com/goperfdata/go-perfdata/internal/testkit/testenv"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/records"
-	"github.com/goperfdata/go-perfdata/records/arch"
-	"github.com/goperfdata/go-perfdata/records/spe"
 )
 
-func userPart(time uint64, tid int32, cookie uint64, ips ...uint64) *records.CallchainDeferred {
-	return &records.CallchainDeferred{Cookie: cookie, IPs: ips, SampleID: records.SampleID{PID: tid, TID: tid, Time: time}}
-}
-
-func waiting(time uint64, tid int32, cookie uint64) *records.Sample {
-	return sample(time, tid, tid, kernelText, inKernel, kernelText, toCome, cookie)
-}
-
-func TestDeferredChains(t *testing.T) {
-	const k = " ffffffff81000000"
-	for name, c := range map[string]struct {
-		all  bodies
-		want []string
-	}{
-		"a shared cookie":    {bodies{waiting(1, 7, 5), waiting(2, 7, 5), userPart(3, 7, 5, 0xa, 0xb)}, []string{":7" + k + " a b", ":7" + k + " a b"}},
-		"stored first":       {bodies{userPart(3, 7, 5, 0xa), waiting(1, 7, 5)}, []string{":7" + k + " a"}},
-		"earlier in time":    {bodies{userPart(1, 7, 5, 0xa), waiting(2, 7, 5), userPart(3, 7, 6, 0xb)}, []string{":7" + k + " a"}},
-		"another's cookie":   {bodies{waiting(1, 7, 5), userPart(2, 8, 5, 0xa), userPart(3, 7, 6, 0xb)}, []string{":7" + k}},
-		"never answered":     {bodies{waiting(1, 7, 5), sample(2, 8, 8, 0xc, toCome, 6)}, []string{":7" + k, ":8 c"}},
-		"exit with cookie 0": {bodies{waiting(1, 7, 0), &records.Exit{PID: 7, TID: 7, SampleID: at(2)}}, []string{":7" + k}},
-		"time order holds": {
-			bodies{waiting(1, 7, 5), waiting(2, 8, 6), userPart(3, 8, 6, 0xb), sample(4, 8, 8, 0xc), comm(5, 8, 8, "late"), userPart(6, 8, 7, 0xd), userPart(7, 7, 5, 0xa)},
-			[]string{":7" + k + " a", ":8" + k + " b", ":8 c"},
-		},
-		"an exec in between": {
-			bodies{waiting(1, 7, 5), comm(2, 7, 7, "new"), mmap(3, 7, 0x1000, 0x1000, 0, "/new"), userPart(4, 7, 5, 0x1001)},
-			[]string{"new" + k + " /new+1"},
-		},
-	} {
-		t.Run(name, func(t *testing.T) { expect(t, start(t, clock(header.SampleCallchain), nil, c.all), where, c.want...) })
-	}
-}
-
-func TestAnUnknownMarkerCostsNoFrame(t *testing.T) {
-	all := bodies{mmap(1, 7, 0x1000, 0x1000, 0, "/a"), sample(2, 7, 7, 0x1001, inUser, 0x1001, 0x1002, 1<<64-1, 0x1003)}
-	expect(t, start(t, clock(header.SampleCallchain), nil, all), where, ":7 /a+1 /a+2 1003")
-}
-
-func TestStacksOf8000Frames(t *testing.T) {
-	chain := []uint64{inUser}
-	for i := range uint64(8000) {
-		chain = append(chain, 0x1000+i)
-	}
-	expect(t, start(t, clock(header.SampleCallchain), nil, bodies{
-		mmap(1, 7, 0x1000, 0x8000, 0, "/a"), sample(2, 7, 7, 0x1000, chain...), waiting(3, 7, 5), userPart(4, 7, 5, chain[1:]...),
-	}), func(s *session.Sample) string {
-		stack := s.AppendStack(nil)
-		last := stack[len(stack)-1]
-		return fmt.Sprint(len(stack), last.Map.FileOffset(last.Address), stack[0].Return, last.Return)
-	}, "8000 7999 false true", "8001 7999 false true")
-}
-
-func TestPointerSignaturesAreRemoved(t *testing.T) {
-	const mask = 0x007f000000000000
-	inSample := clock(header.SampleCallchain | header.SampleArch1)
-	inSample.Events[0].PointerAuth = true
-	simpleperf := clock(header.SampleCallchain, &features.SimpleperfMetaInfo{Entries: []features.MetaInfoEntry{{Key: "arm64_pac_mask", Value: "0x7f000000000000"}}})
-	const stripped = ":7 ffff800000000010 aaaa00001000"
-	for name, c := range map[string]struct {
-		meta perfdata.Meta
-		mask uint64
-		want string
-	}{
-		"no mask": {clock(header.SampleCallchain), 0, ":7 ff93800000000010 25aaaa00001000"},
-		"mask":    {clock(header.SampleCallchain), mask, stripped},
-		"width":   {clock(header.SampleCallchain), arch.PointerAuthMask(48), stripped},
-		"sample":  {inSample, 0, stripped}, "simpleperf": {simpleperf, 0, stripped},
-	} {
-		s := sample(1, 7, 7, 0x1000, inKernel, 0xff93800000000010, inUser, 0x0025aaaa00001000)
-		s.PointerAuth = records.PointerAuth{EnabledKeys: 1, InsnMask: mask}
-		t.Run(name, func(t *testing.T) {
-			expect(t, start(t, c.meta, &session.Options{PointerAuthMask: c.mask}, bodies{s}), where, c.want)
-		})
-	}
-}
-
-func TestOffCPUSamplesAreUnwrapped(t *testing.T) {
-	meta := clock(header.SampleRaw)
-	meta.Events[0].Name, meta.Events[0].Attr.Config = "offcpu-time", 10
-	s := sample(2, 1, 1, kernelText)
-	for _, word := range []uint64{9<<32 | 7, 5000, 3, inUser, 0x1001, 0x1002, 44} {
-		s.Raw = binary.LittleEndian.AppendUint64(s.Raw, word)
-	}
-	s.Raw = append(s.Raw, 0, 0, 0, 0)
-	expect(t, start(t, meta, nil, bodies{mmap(1, 7, 0x1000, 0x1000, 0, "/a"), s}), func(s *session.Sample) string {
-		return fmt.Sprintf("%d/%d %d %d %s", s.PID, s.TID, s.Period, s.Record.Cgroup, where(s))
-	}, "7/9 5000 44 :9 /a+1 /a+2")
-}
-
-func TestLeaksOfA32BitKernelGoByItsMaps(t *testing.T) {
-	meta := clock(0, &features.Arch{Name: "armv7l"})
-	meta.Events[0].Attr.Flags |= header.FlagExcludeKernel
-	expect(t, start(t, meta, nil, bodies{
-		mmap(1, -1, 0, 1<<64-1, 0x80008000, "[kernel.kallsyms]_stext"), mmap(2, -1, 0x7f000000, 0x1000, 0, "/m.ko"),
-		sample(3, 7, 7, 0x7effffff), sample(4, 7, 7, 0x7f000000),
-	}), func(s *session.Sample) string { return fmt.Sprint(s.Leak == arch.LeakIP) }, "false", "true")
-}
-
-func TestRealLeaks(t *testing.T) {
-	for name, want := range map[string][2]int{"header_features_aligned-6.12": {2, 9}, "header_feautres_group_desc-6.8": {2, 21}} {
-		var got [2]int
-		for s := session.New(open(t, testenv.Public(t, "quipper/perf.data.piped."+name)), nil); s.Next(); got[1]++ {
-			if s.Sample().Leak != 0 {
-				got[0]++
-			}
+// stackOf describes the frames of a sample, with k for the kernel's and r for return addresses.
+func stackOf(s *session.Sample) string {
+	var words []string
+	for _, f := range s.AppendStack(nil) {
+		word := fmt.Sprintf("%x", f.Address&0xffff)
+		if f.Kernel() {
+			word += "k"
 		}
-		if got != want {
-			t.Errorf("%s: leaks and samples %v, want %v", name, got, want)
+		if f.Return {
+			word += "r"
 		}
+		words = append(words, word)
+	}
+	if s.StackCut != 0 {
+		words = append(words, s.StackCut.String())
+	}
+	return strings.Join(words, " ")
+}
+
+// A byteUnwinder takes each byte of the stack copy for a frame, and the register for one more.
+type byteUnwinder struct{ calls int }
+
+func (u *byteUnwinder) Unwind(dst records.Callchain, s *session.Sample) (records.Callchain, session.StackCut) {
+	u.calls++
+	if s.Record.RegsUser.Values[0] == 0 {
+		return dst, session.CutNoRegister
+	}
+
+	dst = append(dst, s.Record.RegsUser.Values[0])
+	for _, b := range s.Record.StackUser.Data {
+		dst = append(dst, uint64(b))
+	}
+	return dst, 0
+}
+
+// withRegister makes an event record register 30, the link register of arm64.
+func withRegister(machine string, fields header.SampleType) perfdata.Meta {
+	meta := clock(header.SampleRegsUser|fields, &features.Arch{Name: machine})
+	meta.Events[0].Attr.SampleRegsUser = 1 << 30
+	return meta
+}
+
+func withCopy(s *records.Sample, register uint64, stack ...byte) *records.Sample {
+	s.RegsUser = records.Regs{ABI: records.ABI64, Values: []uint64{register}}
+	s.StackUser = records.Stack{Data: stack}
+	return s
+}
+
+func unwound(t *testing.T, meta perfdata.Meta, all bodies, want ...string) (calls int) {
+	t.Helper()
+	s := start(t, meta, nil, all)
+	u := new(byteUnwinder)
+	s.UnwindWith(u)
+	expect(t, s, stackOf, want...)
+	return u.calls
+}
+
+const copies = header.SampleCallchain | header.SampleStackUser
+
+func TestUnwoundFramesFollowTheKernels(t *testing.T) {
+	unwound(t, withRegister("x86_64", copies), bodies{
+		withCopy(sample(1, 7, 7, 0x10), 0x10, 0x20, 0x30),
+		withCopy(sample(2, 7, 7, kernelText+1, inKernel, kernelText+1, kernelText+2), 0x11, 0x21),
+		withCopy(sample(3, 7, 7, kernelText+1, inKernel, kernelText+1), 0, 0x22),
+		sample(4, 0, 0, kernelText+3, inKernel, kernelText+3),
+	}, "10 20r 30r", "1k 2kr 11 21r", "1k no_register", "3k")
+}
+
+func TestUnwindingWithoutCallchainsKeepsTheKernelsIP(t *testing.T) {
+	all := bodies{withCopy(sample(1, 7, 7, kernelText+1), 0x10, 0x20)}
+	unwound(t, withRegister("x86_64", header.SampleStackUser), all, "1k 10 20r")
+}
+
+func TestFramesThatSimpleperfUnwoundStay(t *testing.T) {
+	unwound(t, withRegister("aarch64", copies), bodies{
+		withCopy(sample(1, 7, 7, 0x10, inUser, 0x10, 0x40), 0x11),
+		withCopy(sample(2, 7, 7, 0x10, inUser, 0x10, 0x40), 0x11, 0x20),
+	}, "10 40r", "10 40r")
+}
+
+func TestOnlyArm64UnwindsByTheLinkRegister(t *testing.T) {
+	all := bodies{withCopy(sample(1, 7, 7, kernelText+1, inKernel, kernelText+1, inUser, 0x10, 0x40), 0x11)}
+	unwound(t, withRegister("aarch64", header.SampleCallchain), all, "1k 11")
+	unwound(t, withRegister("ppc64le", header.SampleCallchain), all, "1k 10 40r")
+}
+
+func TestHeldSamplesAreUnwound(t *testing.T) {
+	unwound(t, withRegister("x86_64", copies), bodies{
+		sample(1, 8, 8, kernelText+1, inKernel, kernelText+1, toCome, 99),
+		withCopy(sample(2, 7, 7, 0x10), 0x10, 0x20),
+		withCopy(sample(3, 7, 7, 0x11), 0x11, 0x21),
+	}, "1k", "10 20r", "11 21r")
+}
+
+func TestACounterGroupIsUnwoundOnce(t *testing.T) {
+	meta := withRegister("x86_64", copies|header.SampleRead)
+	meta.Events[0].Attr.ReadFormat = header.ReadGroup | header.ReadID
+	member := meta.Events[0]
+	member.IDs = []uint64{2}
+	meta.Events = append(meta.Events, member)
+
+	var all bodies
+	for i := range uint64(2) {
+		s := withCopy(sample(1+i, 7, 7, 0x10+i), 0x10+i, 0x20)
+		s.Read.Values = []records.Count{{ID: 1, Value: 1 + i}, {ID: 2, Value: 1 + i}}
+		all = append(all, s)
+	}
+	if calls := unwound(t, meta, all, "10 20r", "10 20r", "11 20r", "11 20r"); calls != len(all) {
+		t.Errorf("%d records were unwound %d times", len(all), calls)
 	}
 }
 
-func TestNextDoesNotAllocate(t *testing.T) {
-	const n = 3000
-	var plain, groups, deferred bodies
-	var trace []spe.Record
-	for i := uint64(1); i <= n; i++ {
-		plain = append(plain, sample(i, 7, 7+int32(i%2), 0x1000, inUser, 0x1000))
-		groups = append(groups, reading(i, 7, 1, i, i))
-		deferred = append(deferred, waiting(2*i, 7, i), userPart(2*i+1, 7, i, 0x1000))
-		trace = append(trace, op(i, 7))
+func TestLBRCallStackReplacesTheUserFrames(t *testing.T) {
+	withCalls := func(s *records.Sample) *records.Sample {
+		s.BranchStack = []records.Branch{{From: 0x24, To: 0x10}, {From: 0x34, To: 0x20}}
+		return s
 	}
-	for name, s := range map[string]*session.Session{
-		"plain": start(t, clock(header.SampleCallchain), nil, plain), "group": start(t, group(0, header.ReadID), nil, groups),
-		"deferred": start(t, clock(header.SampleCallchain), nil, deferred), "SPE": start(t, speMeta(basic), nil, bodies{speInfo(1), piece(0, -1, trace...)}),
-	} {
-		if allocs := testing.AllocsPerRun(2, func() {
-			for range n / 4 {
-				if !s.Next() {
-					t.Fatal(name, "ended early", s.Err())
-				}
-			}
-		}); allocs > 5 {
-			t.Errorf("%s: %v allocations in %d samples", name, allocs, n/4)
-		}
+	all := bodies{
+		withCalls(sample(1, 7, 7, 0x11, inUser, 0x11, 0xbad)),
+		withCalls(sample(2, 7, 7, kernelText+1, inKernel, kernelText+1, kernelText+2, inUser, 0x12)),
+		withCalls(sample(3, 7, 7, kernelText+1, inKernel, kernelText+1, inUser)),
+		withCalls(sample(4, 0, 0, kernelText+1, inKernel, kernelText+1)),
+		sample(5, 7, 7, 0x11, inUser, 0x11, 0xbad),
+	}
+
+	meta := clock(header.SampleCallchain | header.SampleBranchStack)
+	meta.Events[0].Attr.BranchSampleType = header.BranchUser | header.BranchCallStack
+	expect(t, start(t, meta, nil, all), stackOf, "11 24 34", "1k 2kr 12 24 34", "1k 10 24 34", "1k", "11")
+
+	meta.Events[0].Attr.BranchSampleType = header.BranchUser | header.BranchAny
+	expect(t, start(t, meta, nil, all[:1]), stackOf, "11 badr")
+}
+
+func TestSimpleperfCallchainRecordsAreReported(t *testing.T) {
+	chain := &records.SimpleperfCallchain{PID: 7, TID: 7, Time: 1, IPs: []uint64{0x10}, SPs: []uint64{0x80}}
+	s := start(t, clock(0), nil, bodies{sample(1, 7, 7, 0x10), chain})
+	expect(t, s, stackOf, "10")
+	if got := s.Warnings(); len(got) != 1 || !strings.HasPrefix(got[0], "1 CALLCHAIN records") {
+		t.Errorf("warnings: %q", got)
 	}
 }

@@ -82,6 +82,6 @@ func (s *Session) lacksUserFrames(event *header.Event) bool {
 	}
 
 	_, hasLinkRegister := stored.RegsUser.Get(event.Attr.SampleRegsUser, arm64LinkRegister)
-	followsFramePointers := event.Attr.SampleType&header.SampleStackUser == 0
+	followsFramePointers := event.Attr.SampleType&header.SampleStackUser == 0 && !replay.HasCallStacks(&event.Attr)
 	return hasLinkRegister && followsFramePointers && s.Arch().Family == arch.Arm64
 }

@@ -11,6 +11,11 @@ func (s *Session) Warnings() []string {
 		const format = "%d SAMPLE records have counters whose id no event has, and those give no samples\nthe first: %v"
 		warnings = append(warnings, fmt.Sprintf(format, strays.Records, strays.First))
 	}
+	if s.simpleperfChains > 0 {
+		const format = "%d CALLCHAIN records of simpleperf are not joined to their samples, " +
+			"whose stacks may be shorter; perfdump records shows them"
+		warnings = append(warnings, fmt.Sprintf(format, s.simpleperfChains))
+	}
 	if losses := s.losses.String(); losses != "" {
 		warnings = append(warnings, losses)
 	}

@@ -68,11 +68,14 @@ func (t *trimmer) trim(attr *header.Attr, s *records.Sample) bool {
 		t.tally("samples whose kernel state was masked")
 	}
 
-	length := len(s.Callchain)
+	length := len(s.Callchain) + len(s.BranchStack)
 	if t.filter.MaxStack > 0 {
+		if replay.HasCallStacks(attr) {
+			s.BranchStack = replay.InnermostCalls(s, t.filter.MaxStack)
+		}
 		s.Callchain = innermost(s.Callchain, t.filter.MaxStack)
 	}
-	return masked || len(s.Callchain) < length
+	return masked || len(s.Callchain)+len(s.BranchStack) < length
 }
 
 // trimOffCPU is trim for a sample whose stack is in its raw data, which t.away has decoded.

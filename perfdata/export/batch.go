@@ -57,6 +57,10 @@ func (b *sampleBatch) fill(src *source, times *timeSpan) bool {
 		}
 		b.add(sample, src.opts.Threads)
 		times.include(sample.Time)
+
+		if !src.sawKernel && sample.Record.Misc.Mode() == records.ModeKernel {
+			src.preloadKernel()
+		}
 	}
 	return true
 }

@@ -42,11 +42,8 @@ func Collect(s *session.Session, opts *Options) (*Profile, error) {
 		entries:   c.entries,
 		times:     times,
 	}
-	for i := range p.locations {
-		p.locations[i].lines = src.lookup(p.locations[i].Frame)
-		if err := src.watch.Err(); err != nil {
-			return nil, err
-		}
+	if err := nameLocations(src, p.locations); err != nil {
+		return nil, err
 	}
 
 	if src.selected != nil {
@@ -57,6 +54,24 @@ func Collect(s *session.Session, opts *Options) (*Profile, error) {
 	p.dropUnsampledSeries()
 	p.assignSeries()
 	return p, nil
+}
+
+// nameLocations looks up the kernel's frames last, since its symbols may still be loading.
+func nameLocations(src *source, locations []location) error {
+	for _, inKernel := range []bool{false, true} {
+		for i := range locations {
+			l := &locations[i]
+			if l.Kernel() != inKernel {
+				continue
+			}
+
+			l.lines = src.lookup(l.Frame)
+			if err := src.watch.Err(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // A collector adds up samples by owner and stack.

@@ -32,6 +32,8 @@ type source struct {
 	selected *series      // nil if every event is wanted
 	watch    cancel.Watch // of the session's context
 
+	sawKernel bool // preloadKernel has been called
+
 	// names holds the printed name of each of namedEvents, which is a list that the session has had.
 	names       []string
 	namedEvents []header.Event
@@ -82,6 +84,14 @@ func (s *source) eventName(event int) string {
 		s.namedEvents = events
 	}
 	return s.names[event]
+}
+
+// preloadKernel has the kernel's symbols read while the samples are.
+func (s *source) preloadKernel() {
+	s.sawKernel = true
+	if s.opts.Symbolizer != nil {
+		s.opts.Symbolizer.PreloadKernel()
+	}
 }
 
 // lookup returns the functions that a frame is in, innermost first. A symbolizer whose context

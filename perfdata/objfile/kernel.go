@@ -29,7 +29,7 @@ func runningKallsyms(ref Ref) (Blob, error) {
 		return nil, ErrOtherBoot
 	}
 
-	text, err := os.ReadFile(name)
+	text, err := readKallsyms(name)
 	if err != nil {
 		return nil, openError(err)
 	}
@@ -45,6 +45,22 @@ func runningKallsyms(ref Ref) (Blob, error) {
 		return nil, ErrOtherBoot
 	}
 	return NewBlob(name, text), nil
+}
+
+// readKallsyms is os.ReadFile with room set aside. The file states no size, and growing
+// a buffer to it takes a third as long as the kernel takes to write the text.
+func readKallsyms(name string) ([]byte, error) {
+	const room = 16 << 20 // what is not filled is never paged in
+
+	f, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+
+	text := bytes.NewBuffer(make([]byte, 0, room))
+	_, err = text.ReadFrom(f)
+	return text.Bytes(), err
 }
 
 // kallsymsAddress finds a symbol of the kernel image among lines of "address type name".

@@ -174,7 +174,7 @@ func (z *Symbolizer) searchKernel(image *session.Object) (*kernel, error) {
 }
 
 func (z *Symbolizer) searchKallsyms(image *session.Object) (*kernel, error) {
-	symbols, err := readKallsyms(z.finder, z.kallsymsRef(image))
+	symbols, err := z.kallsymsOf(image)
 	if err != nil {
 		return nil, err
 	}

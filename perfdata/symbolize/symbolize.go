@@ -81,6 +81,7 @@ type Symbolizer struct {
 	// An object is searched for once. If it has no symbols, its source is nil and problems says why.
 	sources  map[*session.Object]symbolSource
 	kernel   *result[*kernel] // of the host; nil before the search
+	preload  *kallsymsLoad    // nil unless PreloadKernel has started one
 	perfMaps *perfMaps        // of all processes; nil before the first frame in generated code
 
 	cache map[cacheKey][]Location
@@ -164,6 +165,9 @@ func (z *Symbolizer) Close() error {
 	z.cleanup.Stop()
 	z.closed = true
 	clear(z.cache)
+	if z.preload != nil {
+		<-z.preload.done // it reads the files
+	}
 	return z.files.close()
 }
 

@@ -2,6 +2,7 @@ package demangle
 
 import (
 	"regexp"
+	"strings"
 
 	itanium "github.com/ianlancetaylor/demangle"
 )
@@ -30,6 +31,9 @@ func shortCPlusPlus(mangled string) string {
 	plain := itanium.ASTToString(tree, itanium.NoTemplateParams, itanium.MaxLength(maxLengthLog2))
 	if len(plain) >= 1<<maxLengthLog2 {
 		return ""
+	}
+	if !strings.Contains(plain, "[abi:") {
+		return plain // as most are, and this is far quicker than the expression
 	}
 	return abiTag.ReplaceAllString(plain, "")
 }

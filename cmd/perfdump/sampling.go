@@ -32,12 +32,15 @@ type sampleFlags struct {
 	demangle    string
 	mask        string
 	addressBits int
+	noUnwind    bool
 
 	// progress is not a flag. A command sets it to allow a progress bar, if
 	// nothing else reaches the terminal until it is done.
 	progress bool
 	// shortNames is not a flag either. A command sets it if people read its output, rather than programs.
 	shortNames bool
+	// unnamed is set by a command whose output has no names of functions, and stackless if it has no frames at all.
+	unnamed, stackless bool
 }
 
 func (s *sampleFlags) add(cmd *cobra.Command) {
@@ -49,7 +52,8 @@ func (s *sampleFlags) add(cmd *cobra.Command) {
 	f.StringVar(&s.demangle, "demangle", "",
 		"show C++ and Rust names in `full`, short or none (default short for top's text and flame graphs)")
 	f.BoolVar(&s.symbols.Mangled, "no-demangle", false, "leave C++ and Rust names mangled, as --demangle none")
-	f.BoolVar(&s.noSymbols, "no-symbols", false, "read no binaries")
+	f.BoolVar(&s.noSymbols, "no-symbols", false, "read no binaries, for names or for unwinding")
+	f.BoolVar(&s.noUnwind, "no-unwind", false, "do not unwind the user stacks of --call-graph dwarf")
 	f.BoolVar(&s.session.Scale, "scale", false, "scale counter groups by time enabled over time running")
 	f.StringVar(&s.mask, "pac-mask", "", "strip the bits of `MASK` from arm64 callchains")
 	f.IntVar(&s.addressBits, "va-bits", 0, "strip arm64 pointer signatures, for addresses of `N` bits")
@@ -114,6 +118,8 @@ func (a *app) withSession(path string, flags *sampleFlags, job sampleJob) error 
 		return err
 	}
 
+	flags.symbols.Unwind = !flags.noUnwind && !flags.noSymbols && !flags.stackless
+
 	return a.withNaming(path, &flags.namingFlags, func(symbols *symbolize.Options) error {
 		flags.symbols = *symbols
 		return a.openSession(path, flags, job)
@@ -149,22 +155,33 @@ func (a *app) runSession(s *session.Session, flags *sampleFlags, job sampleJob) 
 
 	symbolizer := symbolize.New(s, &flags.symbols)
 	defer symbolizer.Close()
-	if !flags.noSymbols {
+	if !flags.noSymbols && !flags.unnamed {
 		flags.export.Symbolizer = symbolizer
 	}
 	if err := job(s, &flags.export); err != nil {
 		return errors.Join(err, s.Err())
 	}
 
-	if needsUnwinding(s.Meta()) {
-		a.say("user stacks are not unwound (--call-graph dwarf): samples have their ip and kernel frames only")
-	}
+	a.say(flags.whyNotUnwound(s.Meta()))
 	a.say(whyNoSamples(s, flags.export.Event))
 	for _, warning := range s.Warnings() {
 		a.say(warning)
 	}
 	a.say(symbolizer.Summary())
 	return s.Err()
+}
+
+// whyNotUnwound names the flag that has cost the samples their user stacks, or returns "".
+func (s *sampleFlags) whyNotUnwound(meta perfdata.Meta) string {
+	if s.symbols.Unwind || s.stackless || !needsUnwinding(meta) {
+		return ""
+	}
+
+	flag := "--no-symbols"
+	if s.noUnwind {
+		flag = "--no-unwind"
+	}
+	return "user stacks are not unwound (" + flag + "): samples have their ip and kernel frames only"
 }
 
 // needsUnwinding reports whether samples have a copy of the user stack in place of its frames.

@@ -49,8 +49,10 @@ func (a *app) top(file string, flags *topFlags) error {
 	flags.progress = true
 	flags.shortNames = !a.json
 	flags.export.Threads = by == export.ByProcess
-	if by != export.ByFunction {
-		flags.noSymbols = true // no row would show them
+	flags.unnamed = by != export.ByFunction
+	if by == export.ByProcess {
+		flags.stackless = true
+		flags.noSymbols = true // no row needs a file
 	}
 
 	return a.withSession(file, &flags.sampleFlags, func(s *session.Session, opts *export.Options) error {

@@ -83,8 +83,26 @@ func isCodeCache(m *records.Mmap2) bool {
 	if m.Prot&protExec == 0 || IsBuildID(m.BuildID) {
 		return false
 	}
-	sharedMemfd := m.Flags&mapShared != 0 && hasPrefix(m.Filename, "/memfd:")
-	return sharedMemfd || m.Flags&mapHugeTLB != 0 || hasPrefix(m.Filename, "[anon:", "[anon_shmem:")
+	sharedMemfd := m.Flags&mapShared != 0 && hasPrefix(m.Filename, memfdPrefix)
+	return sharedMemfd || m.Flags&mapHugeTLB != 0 || hasPrefix(m.Filename, namedMemoryPrefix, namedSharedPrefix)
+}
+
+// The kernel puts these before the name that a program gives its memory.
+const (
+	memfdPrefix       = "/memfd:"
+	namedMemoryPrefix = "[anon:"
+	namedSharedPrefix = "[anon_shmem:"
+)
+
+// MemoryPrefix returns the start of a map's name that marks it as memory which a program has named, or "".
+// Under a name without it, the map would be a file.
+func MemoryPrefix(name string) string {
+	for _, prefix := range []string{memfdPrefix, namedMemoryPrefix, namedSharedPrefix} {
+		if strings.HasPrefix(name, prefix) {
+			return prefix
+		}
+	}
+	return ""
 }
 
 func kernelKindOf(name []byte) MapKind {

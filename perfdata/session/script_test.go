@@ -90,6 +90,7 @@ func ownRows(t *testing.T, f *perfdata.File, symbols bool) (rows []row) {
 		if f.Map != nil {
 			p.dso = f.Map.Object.Name
 		}
+		f.Return = false // perf script names a return address as it is, even if its call ends a function
 		if symbols && z.Lookup(f) != nil {
 			p.symbol = z.Lookup(f)[0].Function
 		}

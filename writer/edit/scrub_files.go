@@ -208,6 +208,9 @@ func (r *fileRenamer) replaceBase(f *recordedFile) {
 	} else if isModule {
 		suffix = ".ko"
 	}
+	if memory := replay.MemoryPrefix(f.name); memory != "" {
+		prefix = memory
+	}
 	r.giveNumbered(f, "file", original, func(n int) string { return fmt.Sprint(prefix, "file", n, suffix) })
 }
 

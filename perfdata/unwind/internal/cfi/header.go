@@ -9,6 +9,7 @@ const headerVersion = 1
 type header struct {
 	frameAddr uint64 // of .eh_frame
 	count     int    // of pairs; 0 if they cannot be searched
+	hasSlack  bool   // there is room for more pairs, so the count may be too low
 	pairSize  int
 	encoding  encoding
 	pairs     reader // at the first pair
@@ -42,8 +43,14 @@ func parseHeader(hdr Section, target Target) (header, error) {
 	count := r.address(countEncoding)
 	h.pairSize = 2 * h.encoding.size(target)
 	h.pairs = r
-	if !r.failed() && h.pairSize > 0 && count <= uint64((len(r.data)-r.pos)/h.pairSize) {
+	if r.failed() || h.pairSize == 0 {
+		return h, nil
+	}
+
+	room := uint64((len(r.data) - r.pos) / h.pairSize)
+	if count <= room {
 		h.count = int(count)
+		h.hasSlack = count < room
 	}
 	return h, nil
 }

@@ -81,8 +81,11 @@ func (t *Table) searchHeader(pc uint64, c *cie, f *fde) bool {
 		}
 	}
 
-	// pc is in a gap, unless damage to the next pair has misled the search.
-	return next == t.header.count || t.parsePair(next, c, f)
+	// pc is in a gap, unless damage to the count or to the next pair has misled the search.
+	if next == t.header.count {
+		return !t.header.hasSlack
+	}
+	return t.parsePair(next, c, f)
 }
 
 // parsePair parses the FDE of the header's pair i, and reports whether the two agree.

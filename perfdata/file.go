@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/header"
@@ -24,6 +25,7 @@ type File struct {
 	dataFiles []string // the names of sources[1:]
 
 	// These describe the main file.
+	modTime     time.Time // zero if it is not known
 	header      header.File
 	dataEnd     int64  // where its records end, or frame.UntilEOF
 	preambleEnd int64  // meta has absorbed the records before this offset
@@ -61,7 +63,12 @@ func Open(path string, opts *Options) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return load(src, o)
+	f, err := load(src, o)
+	if err != nil {
+		return nil, err
+	}
+	f.modTime = info.ModTime()
+	return f, nil
 }
 
 // openSource opens a regular file with the back end that the options choose.

@@ -4,6 +4,7 @@ import (
 	"io"
 	"io/fs"
 	"sync"
+	"time"
 
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/prefetch"
@@ -224,6 +225,10 @@ func (r *Reader) Order() Order { return r.order }
 
 // Options returns the options of the recording, as [File.Options] does.
 func (r *Reader) Options() Options { return r.file.opts }
+
+// ModTime returns when the recording's file was last written, by which time the recording had ended.
+// It is zero unless [Open] found a regular file: a stream has no such time, and that of a directory is its start.
+func (r *Reader) ModTime() time.Time { return r.file.modTime }
 
 // Layout returns the arrangement of the recording, as [File.Layout] does.
 func (r *Reader) Layout() (*Layout, error) { return r.file.Layout() }

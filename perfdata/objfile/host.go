@@ -6,14 +6,16 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"time"
 )
 
 // Host returns the files of this machine: at their recorded paths, in the root
 // of a process that still runs, in /usr/lib/debug, and those of [HostBuilds].
 //
 // Without a build id, the file at a path may not be the one that was mapped. It
-// is refused if it was deleted, if it has another inode on the machine that made
-// the recording, or if it is in /usr, /lib, /bin or /sbin of another machine.
+// is refused if it was deleted, if on the machine that made the recording it has
+// another inode or was written since, or if it is in /usr, /lib, /bin or /sbin
+// of another machine.
 func Host() Source {
 	return Chain(hostPaths{}, HostBuilds())
 }
@@ -85,7 +87,21 @@ func openRecorded(name string, ref Ref) (Blob, error) {
 			return nil, ErrForeign
 		}
 	}
+	if overwritten(f, ref) {
+		return nil, ErrReplaced
+	}
 	return mapFile(f)
+}
+
+// overwritten reports whether f is the recorded inode, and was written after the recording, as by cp.
+// A jitdump only grows, so it may be. A time in the future is of another clock, and says nothing.
+func overwritten(f *os.File, ref Ref) bool {
+	canTell := ref.Kind == Binary && ref.Inode != 0 && !ref.Recorded.IsZero()
+	if !canTell || !hasRecordedInode(f, ref) {
+		return false
+	}
+	info, err := f.Stat()
+	return err == nil && info.ModTime().After(ref.Recorded) && !info.ModTime().After(time.Now())
 }
 
 // mayBeThisHost reports whether the recording states this machine's name or, as one that was cut short, none.

@@ -61,6 +61,21 @@ func TestHostRefusesTheNewFileAtAPath(t *testing.T) {
 	expectContent(t, cache, ref, upgrade)
 }
 
+func TestHostRefusesABinaryWrittenAfterTheRecording(t *testing.T) {
+	data := image{code: "old"}.bytes()
+	name := putFile(t, t.TempDir(), "app", data)
+	ref := recordedHere(t, name)
+	ref.Recorded = time.Now().Add(-time.Hour)
+	cache := cacheOf(t, objfile.Host())
+	expectRefusal(t, cache, ref, objfile.ErrReplaced)
+
+	// A file from before the recording is taken, and so is one whose time is in the future.
+	for _, after := range []time.Duration{-time.Minute, 2 * time.Hour} {
+		noError(t, os.Chtimes(name, time.Time{}, ref.Recorded.Add(after)))
+		expectContent(t, cache, ref, data)
+	}
+}
+
 func TestHostRefusesSystemFilesOfAnotherMachine(t *testing.T) {
 	cache := cacheOf(t, objfile.Host())
 	expectRefusal(t, cache, objfile.Ref{Path: "/usr/lib/libc.so.6", Release: "2.6.0"}, objfile.ErrForeign)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"strings"
+	"time"
 )
 
 // A Kind says what a file is wanted for, which decides where it is looked for.
@@ -58,6 +59,10 @@ type Ref struct {
 	// Major, Minor, Inode and Generation are those of the MMAP2 record.
 	Major, Minor      uint32
 	Inode, Generation uint64
+
+	// Recorded is a time at which the recording had ended. A binary that
+	// was written later is not what was mapped, although it has the Inode.
+	Recorded time.Time
 
 	// PID is a process that mapped the file, in whose root Host looks while it runs.
 	PID int32

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"time"
 
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/cancel"
@@ -97,6 +98,9 @@ func (s *Session) Context() context.Context { return s.reader.Options().Context 
 
 // Name returns what stands for the recording in errors, which may be "".
 func (s *Session) Name() string { return s.reader.Options().Name }
+
+// ModTime returns the [perfdata.Reader.ModTime] of the recording.
+func (s *Session) ModTime() time.Time { return s.reader.ModTime() }
 
 // Kernel returns the image of the host's kernel, or nil if no record so far has mapped it.
 func (s *Session) Kernel() *Object { return publicObject(s.replay.Kernel()) }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/perfdata/objfile"
@@ -27,6 +28,7 @@ type Finder struct {
 	ctx               context.Context
 	cache             *objfile.Cache
 	release, hostname string
+	recorded          time.Time           // when the recording was last written, or zero
 	listedIDs         map[string][]string // the header's build ids of the host's files, by path
 
 	dumps sync.Map // from the *session.Object of a jitdump to its *jitdump.Dump
@@ -44,6 +46,7 @@ func New(s *session.Session, cache *objfile.Cache) *Finder {
 		cache:     cache,
 		release:   set.OSRelease(),
 		hostname:  set.Hostname(),
+		recorded:  s.ModTime(),
 		listedIDs: listedIDs(set),
 	}
 }
@@ -61,6 +64,7 @@ func (l *Finder) Ref(m *session.Map) objfile.Ref {
 	ref.Inode = obj.Inode
 	if !isInjected(obj) {
 		ref.Generation = obj.Generation
+		ref.Recorded = l.recorded
 	}
 	ref.PID = obj.PID
 	ref.Start = m.Start

@@ -80,7 +80,11 @@ func (r *Reader) Next() bool {
 		*r.offset = r.baseOffset + int64(start)
 		r.at = end
 		if h.Size() > prefetch.LineSize { // the CPU does well enough by itself when it sees every cache line
-			prefetch.Lines(&data[start])
+			if h.Size() > prefetch.Distance {
+				prefetch.LargeRecords(data, start, h.Size())
+			} else {
+				prefetch.Lines(&data[start])
+			}
 		}
 		return true
 	}

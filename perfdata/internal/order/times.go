@@ -104,9 +104,15 @@ func (t *timeReader) skipSortedSamples(data []byte, at int, last uint64) (int, u
 	sampleTime := t.sampleTime
 	lastStart := len(data) - sampleTime - timeSize // a sample that starts later has no time in data
 
+	stretchStart := at
 	for at <= lastStart {
-		prefetch.Lines(&data[at])
+		if passed := at - stretchStart; passed > prefetch.Distance {
+			prefetch.LargeRecords(data, at, passed)
+		} else {
+			prefetch.Lines(&data[at])
+		}
 
+		stretchStart = at
 		stretchEnd := min(at+prefetch.Every, lastStart)
 		for at <= stretchEnd {
 			h := frame.Header(wire.Word(data, at))

@@ -148,7 +148,7 @@ func (j *exportJob) writeFolded(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	j.app.sayEventsLeftOut(profile)
+	j.app.sayEventsLeftOut(profile.Events())
 	return profile.WriteFolded(w, j.weight)
 }
 

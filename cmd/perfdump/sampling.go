@@ -205,8 +205,7 @@ func (a *app) collect(s *session.Session, opts *export.Options) (*export.Profile
 }
 
 // sayEventsLeftOut is for a result that shows only the first event of a profile.
-func (a *app) sayEventsLeftOut(p *export.Profile) {
-	names := p.Events()
+func (a *app) sayEventsLeftOut(names []string) {
 	if len(names) > 1 {
 		others := strings.Join(names[1:], ", ")
 		a.say(fmt.Sprintf("showing %s; --event selects one of the others: %s", names[0], others))

@@ -56,15 +56,16 @@ func (a *app) top(file string, flags *topFlags) error {
 	}
 
 	return a.withSession(file, &flags.sampleFlags, func(s *session.Session, opts *export.Options) error {
-		profile, err := a.collect(s, opts)
+		ranking, err := export.Rank(s, opts, by)
+		a.bar.clear()
 		if err != nil {
 			return err
 		}
-		a.sayEventsLeftOut(profile)
+		a.sayEventsLeftOut(ranking.Events)
 
-		result := topResult{Rows: profile.Top(by)}
-		if events := profile.Events(); len(events) > 0 {
-			result.Event = events[0]
+		result := topResult{Rows: ranking.Rows}
+		if len(ranking.Events) > 0 {
+			result.Event = ranking.Events[0]
 		}
 		if flags.limit > 0 && len(result.Rows) > flags.limit {
 			result.Rows = result.Rows[:flags.limit]

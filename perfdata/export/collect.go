@@ -26,24 +26,25 @@ func Collect(s *session.Session, opts *Options) (*Profile, error) {
 	if err != nil {
 		return nil, err
 	}
+	return newCollector().collect(src)
+}
 
-	c := newCollector()
+// collect returns a profile of the entries that were not spilled.
+func (c *collector) collect(src *source) (*Profile, error) {
 	times := c.run(src)
+	c.nameLocations(src)
 	if err := src.cancelled(); err != nil {
 		return nil, err
 	}
 
 	p := &Profile{
-		ctx:       s.Context(),
-		name:      s.Name(),
-		meta:      s.Meta(),
+		ctx:       src.Context(),
+		name:      src.Name(),
+		meta:      src.Meta(),
 		threads:   src.opts.Threads,
 		locations: c.locations,
 		entries:   c.entries,
 		times:     times,
-	}
-	if err := nameLocations(src, p.locations); err != nil {
-		return nil, err
 	}
 
 	if src.selected != nil {
@@ -51,27 +52,27 @@ func Collect(s *session.Session, opts *Options) (*Profile, error) {
 	} else {
 		p.series = groupSeries(p.meta.Events)
 	}
-	p.dropUnsampledSeries()
+	for _, e := range c.entries {
+		c.sampled[e.event] = true
+	}
+	p.dropUnsampledSeries(c.sampled)
 	p.assignSeries()
 	return p, nil
 }
 
-// nameLocations looks up the kernel's frames last, since its symbols may still be loading.
-func nameLocations(src *source, locations []location) error {
-	for _, inKernel := range []bool{false, true} {
-		for i := range locations {
-			l := &locations[i]
-			if l.Kernel() != inKernel {
-				continue
-			}
+// nameLocations looks up the locations that are new since the last call. The
+// kernel's come last, since its symbols may still be loading.
+func (c *collector) nameLocations(src *source) {
+	unnamed := c.locations[c.named:]
+	c.named = len(c.locations)
 
-			l.lines = src.lookup(l.Frame)
-			if err := src.watch.Err(); err != nil {
-				return err
+	for _, inKernel := range []bool{false, true} {
+		for i := range unnamed {
+			if l := &unnamed[i]; l.Kernel() == inKernel {
+				l.lines = src.lookup(l.Frame)
 			}
 		}
 	}
-	return nil
 }
 
 // A collector adds up samples by owner and stack.
@@ -83,11 +84,16 @@ func nameLocations(src *source, locations []location) error {
 // can belong to one entry: the same code may be at another address in another
 // process, and every new map of a process starts a new context.
 //
-// While run lasts, all of a collector belongs to the goroutine that counts.
+// While run lasts, all of a collector belongs to the goroutine that counts, unless that has no batch.
 type collector struct {
 	// The result.
 	locations []location
 	entries   []*entry
+	named     int          // how many of the locations have been looked up
+	sampled   map[int]bool // by event
+
+	// spill, if not nil, takes the entries whenever there are many. They are then no part of the result.
+	spill func(*entry)
 
 	tallies       tallyTable
 	seeds         [2]maphash.Seed // one for each half of a tallyKey
@@ -122,6 +128,7 @@ type entryKey struct {
 func newCollector() *collector {
 	return &collector{
 		seeds:          [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()},
+		sampled:        map[int]bool{},
 		contextIDs:     map[sampleContext]uint64{},
 		locationIDs:    map[locationKey]uint32{},
 		entriesByStack: map[entryKey]*entry{},
@@ -143,6 +150,7 @@ func (c *collector) run(src *source) timeSpan {
 	counting.Go(func() {
 		for b := range filled {
 			c.count(b)
+			b.spillDue = c.spill != nil && len(c.entries) >= maxHeldEntries
 			free <- b
 		}
 		c.tallies.flush()
@@ -154,11 +162,31 @@ func (c *collector) run(src *source) timeSpan {
 	var times timeSpan
 	for {
 		b := <-free
+		if b.spillDue {
+			c.spillWhenIdle(src, b, free)
+		}
+
 		more := b.fill(src, &times)
 		filled <- b
 		if !more {
 			return times
 		}
+	}
+}
+
+// spillWhenIdle waits for the other batches besides b to be counted, and then spills the entries.
+func (c *collector) spillWhenIdle(src *source, b *sampleBatch, free chan *sampleBatch) {
+	var others [batchesInFlight - 1]*sampleBatch
+	for i := range others {
+		others[i] = <-free
+	}
+
+	c.spillEntries(src)
+
+	b.spillDue = false
+	for _, other := range others {
+		other.spillDue = false
+		free <- other
 	}
 }
 

@@ -78,16 +78,12 @@ func (p *Profile) Events() []string {
 
 // dropUnsampledSeries keeps the series that have samples. If none has, it keeps
 // the first, so that an empty profile still says what it would count.
-func (p *Profile) dropUnsampledSeries() {
-	if len(p.entries) == 0 {
+func (p *Profile) dropUnsampledSeries(sampled map[int]bool) {
+	if len(sampled) == 0 {
 		p.series = p.series[:min(len(p.series), 1)]
 		return
 	}
 
-	sampled := map[int]bool{}
-	for _, e := range p.entries {
-		sampled[e.event] = true
-	}
 	isSampled := func(event int) bool { return sampled[event] }
 
 	p.series = slices.DeleteFunc(p.series, func(s series) bool {

@@ -30,22 +30,28 @@ type Row struct {
 }
 
 // Top returns a row for each function, process or library of the first of [Profile.Events], by falling Self.
-func (p *Profile) Top(by Grouping) []Row {
-	t := topTable{
-		profile:      p,
-		by:           by,
-		rows:         []Row{},
-		rowByKey:     map[rowKey]int{},
-		locationRows: make([][]int, len(p.locations)),
-		processNames: p.processNames(),
+func (p *Profile) Top(by Grouping) []Row { return p.topTable(by).sortedRows() }
+
+// topTable adds up the entries of the first series.
+func (p *Profile) topTable(by Grouping) *topTable {
+	t := newTopTable(by)
+	if by == ByProcess && p.threads {
+		t.processNames = p.processNames()
 	}
 
-	var wholePeriod uint64
 	for _, e := range p.entries {
 		if e.series == 0 {
-			t.add(e)
-			wholePeriod += e.period
+			t.add(e, p.locations)
 		}
+	}
+	return t
+}
+
+// sortedRows gives the rows their shares and their order. Nothing can be added afterwards.
+func (t *topTable) sortedRows() []Row {
+	var wholePeriod uint64
+	for i := range t.rows {
+		wholePeriod += t.rows[i].Self
 	}
 
 	if wholePeriod > 0 {
@@ -87,45 +93,64 @@ type rowKey struct{ name, dso string }
 // A topTable adds entries up into rows. It turns the stack of an entry into a
 // stack of rows. The innermost gets the period as Self, and all get it as Total.
 type topTable struct {
-	profile      *Profile
 	by           Grouping
-	processNames map[int32]string
+	processNames map[int32]string // nil unless rows go by process id
 
 	rows     []Row
 	rowByKey map[rowKey]int
-	// lastCounted has, for each row, the last entry that is in its Total.
+	added    int // the number of entries so far
+	// lastCounted has, for each row, the number of the last entry that is in its Total.
 	// A row that recursion repeats on a stack thus counts once.
-	lastCounted  []*entry
+	lastCounted  []int
 	locationRows [][]int // for each location its rows, or nil until they are needed
 	stack        []int   // the buffer that rowsOfEntry returns
 }
 
-func (t *topTable) add(e *entry) {
-	stack := t.rowsOfEntry(e)
+func newTopTable(by Grouping) *topTable {
+	return &topTable{by: by, rows: []Row{}, rowByKey: map[rowKey]int{}}
+}
+
+// merge adds the rows of a table of other samples.
+func (t *topTable) merge(other *topTable) {
+	for _, from := range other.rows {
+		i := t.row(from.Name, from.DSO)
+		t.rows[i].Samples += from.Samples
+		t.rows[i].Self += from.Self
+		t.rows[i].Total += from.Total
+	}
+}
+
+// add counts an entry. The locations that its stack refers to may grow from call to call.
+func (t *topTable) add(e *entry, locations []location) {
+	stack := t.rowsOfEntry(e, locations)
 
 	innermost := &t.rows[stack[0]]
 	innermost.Self += e.period
 	innermost.Samples += e.samples
 
+	t.added++
 	for _, i := range stack {
-		if t.lastCounted[i] != e {
-			t.lastCounted[i] = e
+		if t.lastCounted[i] != t.added {
+			t.lastCounted[i] = t.added
 			t.rows[i].Total += e.period
 		}
 	}
 }
 
 // rowsOfEntry returns the rows that an entry counts in, innermost first.
-func (t *topTable) rowsOfEntry(e *entry) []int {
+func (t *topTable) rowsOfEntry(e *entry, locations []location) []int {
 	t.stack = t.stack[:0]
 	if t.by == ByProcess {
 		t.stack = append(t.stack, t.row(t.processName(e), ""))
 		return t.stack
 	}
 
+	if missing := len(locations) - len(t.locationRows); missing > 0 {
+		t.locationRows = append(t.locationRows, make([][]int, missing)...)
+	}
 	for _, id := range e.stack {
 		if t.locationRows[id] == nil {
-			t.locationRows[id] = t.rowsOfLocation(&t.profile.locations[id])
+			t.locationRows[id] = t.rowsOfLocation(&locations[id])
 		}
 		t.stack = append(t.stack, t.locationRows[id]...)
 	}
@@ -133,7 +158,7 @@ func (t *topTable) rowsOfEntry(e *entry) []int {
 }
 
 func (t *topTable) processName(e *entry) string {
-	if !t.profile.threads {
+	if t.processNames == nil {
 		return e.comm
 	}
 	return fmt.Sprintf("%s (%d)", t.processNames[e.pid], e.pid)
@@ -163,6 +188,6 @@ func (t *topTable) row(name, dso string) int {
 	i := len(t.rows)
 	t.rowByKey[key] = i
 	t.rows = append(t.rows, Row{Name: name, DSO: dso})
-	t.lastCounted = append(t.lastCounted, nil)
+	t.lastCounted = append(t.lastCounted, 0)
 	return i
 }

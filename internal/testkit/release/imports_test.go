@@ -28,7 +28,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"features", "features/tracefmt",
 		"internal/spesource", "internal/counters", "internal/deferred", "internal/replay",
 		"perfdata/internal/input", "perfdata/internal/frame", "perfdata/internal/order", "perfdata",
-		"perfdata/session", "perfdata/internal/locate", "perfdata/symbolize", "perfdata/export",
+		"perfdata/session", "perfdata/internal/locate", "perfdata/unwind", "perfdata/symbolize", "perfdata/export",
 		"internal/compat",
 		"writer", "writer/edit", "writer/textform",
 		"cmd/perfdump/internal/inspect", "cmd/perfdump",

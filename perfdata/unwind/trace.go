@@ -1,0 +1,3 @@
+package unwind
+
+func traceRule(m *machine, code []byte, at place) *rule { return nil }

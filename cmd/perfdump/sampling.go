@@ -167,6 +167,7 @@ func (a *app) runSession(s *session.Session, flags *sampleFlags, job sampleJob) 
 	for _, warning := range s.Warnings() {
 		a.say(warning)
 	}
+	a.say(symbolizer.CutSummary())
 	a.say(symbolizer.Summary())
 	return s.Err()
 }

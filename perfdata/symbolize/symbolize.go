@@ -1,6 +1,7 @@
 package symbolize
 
 import (
+	"errors"
 	"runtime"
 
 	"github.com/goperfdata/go-perfdata/features"
@@ -8,6 +9,7 @@ import (
 	"github.com/goperfdata/go-perfdata/perfdata/internal/locate"
 	"github.com/goperfdata/go-perfdata/perfdata/objfile"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
+	"github.com/goperfdata/go-perfdata/perfdata/unwind"
 )
 
 // Options say where to look and how much to find. nil is the same as the zero value.
@@ -78,6 +80,8 @@ type Symbolizer struct {
 	cleanup runtime.Cleanup // closes files if the symbolizer is dropped without Close
 	closed  bool
 
+	unwinder *unwind.Unwinder // nil without Options.Unwind
+
 	// An object is searched for once. If it has no symbols, its source is nil and problems says why.
 	sources  map[*session.Object]symbolSource
 	kernel   *result[*kernel] // of the host; nil before the search
@@ -125,6 +129,10 @@ func New(s *session.Session, opts *Options) *Symbolizer {
 	z.stored = stored
 
 	s.ReadJITDumps(z.openJITDump)
+	if z.opts.Unwind {
+		z.unwinder = unwind.New(s, cache)
+		s.UnwindWith(z.unwinder)
+	}
 	return z
 }
 
@@ -160,7 +168,8 @@ func (z *Symbolizer) Lookup(f session.Frame) []Location {
 }
 
 // Close gives back the files that the symbolizer holds. Locations and Problems stay valid, but Lookup
-// finds nothing more. Without Close, the files stay open until the symbolizer is garbage collected.
+// finds nothing more. Without Close, the files stay open until the symbolizer is garbage collected,
+// and those that it unwound with stay open for good.
 func (z *Symbolizer) Close() error {
 	z.cleanup.Stop()
 	z.closed = true
@@ -168,7 +177,21 @@ func (z *Symbolizer) Close() error {
 	if z.preload != nil {
 		<-z.preload.done // it reads the files
 	}
-	return z.files.close()
+
+	var err error
+	if z.unwinder != nil {
+		err = z.unwinder.Close()
+	}
+	return errors.Join(err, z.files.close())
+}
+
+// CutSummary says in one line how many of the stacks that [Options.Unwind] gave so far
+// end early, why, and what would help. It is empty if none does.
+func (z *Symbolizer) CutSummary() string {
+	if z.unwinder == nil {
+		return ""
+	}
+	return z.unwinder.Summary()
 }
 
 // sourceOf returns the symbols of a map's object, or nil if it has none.

@@ -2,6 +2,7 @@ package perfdata
 
 import (
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/perfdata/internal/frame"
 	"github.com/goperfdata/go-perfdata/perfdata/internal/order"
 )
@@ -36,15 +37,9 @@ func (r *Reader) newProducer() order.Producer {
 	})
 }
 
-// canBeSorted reports whether perf would sort the recording. Without sample_id_all only
-// samples have a time. perf then leaves a single file unsorted, as sorting would move
-// every map and name ahead of the samples.
+// canBeSorted reports whether perf would sort the recording. It always merges the files of a directory.
 func (f *File) canBeSorted() bool {
-	if f.meta.pipe || len(f.sources) > 1 {
-		return true
-	}
-	events := f.meta.Events
-	return len(events) > 0 && events[0].Attr.Flags&header.FlagSampleIDAll != 0
+	return len(f.sources) > 1 || replay.GetsSorted(f.meta.pipe, f.meta.Events)
 }
 
 // A step is how many bytes of a file are read at a time.

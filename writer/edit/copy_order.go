@@ -3,7 +3,7 @@ package edit
 import (
 	"math"
 
-	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
 )
@@ -36,19 +36,11 @@ func (j *job) addRound(out *encoder, rec *records.Record, next emit) error {
 	return out.emit(rec, &records.FinishedRound{}, next)
 }
 
-// getsSorted reports whether readers sort a file or pipe by time; see [perfdata.TimeOrder].
-func getsSorted(pipe bool, events []header.Event) bool {
-	if pipe {
-		return true
-	}
-	return len(events) > 0 && events[0].Attr.Flags&header.FlagSampleIDAll != 0
-}
-
 // preserveOrder sees to it that readers meet the records of the output in the same
 // order as those of the input. That order decides which name and maps a sample has.
 func (c *copier) preserveOrder() {
-	inputSorted := getsSorted(c.layout.Pipe(), c.meta.Events)
-	outputSorted := getsSorted(c.pipe, c.meta.Events)
+	inputSorted := replay.GetsSorted(c.layout.Pipe(), c.meta.Events)
+	outputSorted := replay.GetsSorted(c.pipe, c.meta.Events)
 	writtenInFinalOrder := c.order == perfdata.TimeOrder || !inputSorted
 
 	switch {

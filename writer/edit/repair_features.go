@@ -89,7 +89,7 @@ func (j *job) addStandInFormats() error {
 		j.dropFeature(features.IDTracingData, err.Error())
 	}
 	if err != nil || data.Version == "" {
-		data = emptyTracingData(j.meta.ByteOrder)
+		data = &tracefmt.Data{ByteOrder: j.meta.ByteOrder}
 	}
 
 	added := map[uint64]bool{}
@@ -121,21 +121,6 @@ func (j *job) putTracingData(data *tracefmt.Data) error {
 		return err
 	}
 	return j.meta.Features.Put(&features.TracingData{Data: encoded})
-}
-
-// emptyTracingData returns tracing data without any format.
-func emptyTracingData(order header.ByteOrder) *tracefmt.Data {
-	return &tracefmt.Data{
-		Version:   "0.6",
-		ByteOrder: order,
-		LongSize:  8,
-		PageSize:  4096,
-		// These describe ftrace's own buffer, which a recording does not use. perf only needs them to be there.
-		HeaderEvent: "\n",
-		HeaderPage: "\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n" +
-			"\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n" +
-			"\tfield: char data;\toffset:16;\tsize:4080;\tsigned:0;\n",
-	}
 }
 
 // isTracepointName reports whether an event's name has the form "system:name", and can stand in a format.

@@ -80,7 +80,7 @@ func (j *job) dropFeature(id features.ID, why string) {
 	j.note(fmt.Sprintf("dropped feature %v: %s", id, why))
 }
 
-// lateMeta adds the events, ids and features that records declare in mid-stream to the job's.
+// lateMeta adds the events, names, ids and features that records declare in mid-stream to the job's.
 // It shows each record to the visitors on the way.
 func (j *job) lateMeta(visitors ...func(*records.Record)) {
 	reader := j.file.Records(perfdata.FileOrder)
@@ -95,6 +95,7 @@ func (j *job) lateMeta(visitors ...func(*records.Record)) {
 
 	for i, event := range atEnd.Events {
 		if i < len(j.meta.Events) {
+			j.meta.Events[i].Name = event.Name
 			j.meta.Events[i].IDs = event.IDs
 		} else {
 			j.meta.Events = append(j.meta.Events, event)

@@ -103,9 +103,10 @@ type merger struct {
 
 // interleave reads all inputs side by side, each in time order, and always writes the earliest
 // of their current records. Inputs are few, so it looks at each of them instead of keeping a heap.
+// A record that its own reader gives late keeps that place.
 func (m *merger) interleave(w *writer.Writer) error {
 	m.schema = w.Schema()
-	next := link([]stage{m.markRounds()}, m.writeTo(w))[0]
+	next := link([]stage{m.markRounds(), &orderKeeper{job: m.job}}, m.writeTo(w))[0]
 
 	var unfinished []*mergeInput
 	for _, in := range m.inputs {

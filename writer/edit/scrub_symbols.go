@@ -32,7 +32,6 @@ func (o scrubKeepingSymbols) plan(j *job) ([]stage, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.inodes.enabled = true
 
 	for i := range files {
 		s.scrubStoredFile(&files[i])
@@ -96,11 +95,10 @@ func (s *scrubber) shiftedSymbols(symbols []features.EmbeddedSymbol) []features.
 	return moved
 }
 
-// inodeStandIns keep apart the files of one path, so that each finds its own stored symbols.
+// inodeStandIns keep apart the files of one path, which may have nothing else to tell them by.
 type inodeStandIns struct {
-	enabled bool
-	first   map[string]fileInode // by path
-	shared  map[string]bool      // the paths whose maps have more than one
+	first  map[string]fileInode // by path
+	shared map[string]bool      // the paths whose maps have more than one
 }
 
 func newInodeStandIns() inodeStandIns {
@@ -125,7 +123,7 @@ func (s *scrubber) inode(path string, recorded fileInode) fileInode {
 	if !s.removes[ClassPaths] {
 		return recorded
 	}
-	if !s.inodes.enabled || !s.inodes.shared[path] || recorded.number == 0 {
+	if !s.inodes.shared[path] || recorded.number == 0 {
 		return fileInode{}
 	}
 

@@ -33,6 +33,7 @@ type containerFlags struct {
 	pipe, file bool
 	byteOrder  string
 	symbols    bool
+	unwind     bool
 	naming     namingFlags
 	namingSet  *pflag.FlagSet // the flags of naming
 	opts       edit.Options   // the command's defaults, and the flags that need no translation
@@ -53,6 +54,7 @@ func (c *containerFlags) add(cmd *cobra.Command) {
 	flags.BoolVar(&c.opts.Decompress, "decompress", false, "do not compress, even if the input is")
 	flags.StringVar(&c.byteOrder, "byte-order", "", "write `big` or little-endian")
 	flags.BoolVar(&c.symbols, "symbols", false, "store the names of the sampled functions, so that readers need no binaries")
+	flags.BoolVar(&c.unwind, "unwind", false, "replace the stack copies of --call-graph dwarf by callchains")
 	c.addNamingFlags(cmd)
 
 	cmd.MarkFlagsMutuallyExclusive("pipe", "file")
@@ -68,14 +70,14 @@ func (c *containerFlags) addNamingFlags(cmd *cobra.Command) {
 }
 
 // readsFiles reports whether the flags ask for something that needs the files which the recording names.
-func (c *containerFlags) readsFiles() bool { return c.symbols }
+func (c *containerFlags) readsFiles() bool { return c.symbols || c.unwind }
 
 // checkNamingFlags refuses a flag that finds files if nothing would read them.
 func (c *containerFlags) checkNamingFlags() error {
 	var err error
 	c.namingSet.VisitAll(func(flag *pflag.Flag) {
 		if flag.Changed && !c.readsFiles() {
-			err = usagef("--%s has no effect without --symbols", flag.Name)
+			err = usagef("--%s has no effect without --symbols or --unwind", flag.Name)
 		}
 	})
 	return err
@@ -138,7 +140,12 @@ func (a *app) runEdit(c *containerFlags, operation editOperation, out edit.Outpu
 
 	var report *edit.Report
 	err := a.withNaming(a.inputs[0], &c.naming, func(naming *symbolize.Options) (err error) {
-		opts.Symbols = naming
+		if c.symbols {
+			opts.Symbols = naming
+		}
+		if c.unwind {
+			opts.Unwind = naming
+		}
 		report, err = operation(out, &opts)
 		return err
 	})

@@ -24,7 +24,7 @@ func (a *app) scrubCommand() *cobra.Command {
 	const (
 		summary  = "Remove, or list, what identifies a machine or holds its secrets"
 		examples = "perfdump scrub --list perf.data\nperfdump scrub perf.data -o public.data --keep release\n" +
-			"perfdump scrub perf.data --symbols -o public.data"
+			"perfdump scrub perf.data --unwind --symbols -o public.data"
 		keepHelp = "leave these `CLASSES` alone: hostname, cmdline, release, paths, cgroups, stacks,\n" +
 			"registers, tracepoints, printk, physical, kernel-address, opaque"
 	)
@@ -52,6 +52,7 @@ func (a *app) scrubCommand() *cobra.Command {
 	set.BoolVar(&flags.step.BuildIDs, "build-ids", false, "also replace build ids")
 	cmd.MarkFlagsMutuallyExclusive("list", "output")
 	cmd.MarkFlagsMutuallyExclusive("list", "symbols")
+	cmd.MarkFlagsMutuallyExclusive("list", "unwind")
 	return cmd
 }
 

@@ -34,6 +34,7 @@ func (j *job) copy(f *perfdata.File, out Output, step Step) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer j.release()
 	j.file = f
 	j.meta = f.Meta()
 	j.pipe = j.opts.wantsPipe(layout)

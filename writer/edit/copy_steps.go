@@ -10,6 +10,11 @@ import (
 	"github.com/goperfdata/go-perfdata/perfdata"
 )
 
+// withImpliedSteps adds the steps that the options ask for.
+func (o Options) withImpliedSteps(steps []Step) []Step {
+	return o.withUnwindStep(o.withSymbolsStep(steps))
+}
+
 // copyInTurn runs each of several steps as a job of its own, on the output of the one before.
 //
 // A step may read its whole input before it plans, as a Filter does to learn what its samples

@@ -34,6 +34,9 @@ type Options struct {
 	// Symbols, if not nil, stores the names of the sampled functions in the output, so that a reader
 	// needs no binary. It says where to find them. A [Scrub] then keeps them, without real paths or addresses.
 	Symbols *symbolize.Options
+	// Unwind, if not nil, replaces the copies of user stacks by callchains, which any reader shows. It
+	// says where to find the binaries. The [Report] counts the stacks that end early, as their copies are gone.
+	Unwind *symbolize.Options
 }
 
 // A Step is one operation of [Copy]: [Filter], [Scrub], [Retarget] or [Repair].

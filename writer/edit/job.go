@@ -28,6 +28,7 @@ type job struct {
 	pipe     bool           // the output is a pipe
 	order    perfdata.Order // in which the stages get the records
 	damageOK bool           // the input's damage is noted instead of returned
+	releases []func()       // free what the plan has opened, when the job ends
 
 	report    Report
 	metaNotes int                     // how many of the report's notes were there before the first record ran
@@ -44,6 +45,12 @@ func newJob(opts *Options) *job {
 		j.opts = *opts
 	}
 	return j
+}
+
+func (j *job) release() {
+	for _, release := range j.releases {
+		release()
+	}
 }
 
 // drop counts a record that goes no further. It returns nil, so that a stage can end with it.

@@ -10,6 +10,9 @@ import (
 	"github.com/goperfdata/go-perfdata/records"
 )
 
+// callchainEntrySize is the size of an address or a marker in a record.
+const callchainEntrySize = 8
+
 // A joiner puts deferred user callchains into their samples. A sample waits in a
 // queue until its chain comes, and all later records wait behind it, which keeps their order.
 type joiner struct {
@@ -125,8 +128,7 @@ func (s *joiner) join(rec *records.Record, user records.Callchain, next emit) er
 	}
 
 	// The first frame takes the place of the cookie.
-	const entrySize = 8
-	room := (records.MaxSize-len(rec.Bytes))/entrySize + 1
+	room := (records.MaxSize-len(rec.Bytes))/callchainEntrySize + 1
 	if len(user) > room {
 		user = user[:room]
 		s.tally("joined callchains that were cut to fit in a record")

@@ -2,6 +2,7 @@ package edit
 
 import (
 	"bytes"
+	"fmt"
 
 	"github.com/goperfdata/go-perfdata/features/tracefmt"
 	"github.com/goperfdata/go-perfdata/internal/replay"
@@ -11,7 +12,8 @@ import (
 
 // Scrub is a step that removes what identifies a machine or may hold its
 // secrets. It keeps every SAMPLE record and the shape of its stack, and
-// files and threads with different names still have different names.
+// files and threads with different names still have different names. User frames that
+// are only in a copy of the stack go with it, unless [Options.Unwind] is set.
 //
 // What remains: the names of events, threads and files, build ids, process
 // ids, times, user addresses, numbers in tracepoints, and the hardware's description.
@@ -72,8 +74,9 @@ type scrubber struct {
 	threads *threadRenamer
 	formats *tracefmt.Data
 
-	standIns standIns // of cgroups, symbols and build ids
-	crash    crashWatch
+	standIns   standIns // of cgroups, symbols and build ids
+	crash      crashWatch
+	lostStacks int64 // samples whose user frames went with the copy of their stack
 
 	decoder records.Decoder
 	offCPU  replay.OffCPU
@@ -166,6 +169,10 @@ func (s *scrubber) paddingCounter() stage {
 
 func (s *scrubber) finish(emit) error {
 	s.note("removed " + s.summary())
+	if s.lostStacks > 0 {
+		s.note(fmt.Sprintf("%d samples lost their user frames with the copy of their stack; "+
+			"--unwind turns the copies into callchains first", s.lostStacks))
+	}
 	if s.crash.applies {
 		s.note(crashNote)
 	}

@@ -67,6 +67,9 @@ func (s *scrubber) scrubAddresses(sample *records.Sample) {
 // scrubPayloads scrubs the parts of a sample that are copies of memory or registers.
 func (s *scrubber) scrubPayloads(sample *records.Sample) {
 	if len(sample.StackUser.Data) > 0 && s.take(ClassStacks) {
+		if needsUnwinding(sample) {
+			s.lostStacks++
+		}
 		sample.StackUser = records.Stack{}
 	}
 

@@ -11,11 +11,11 @@ import (
 	"github.com/goperfdata/go-perfdata/records"
 )
 
-// withImpliedSteps adds the steps that the options ask for.
+// withSymbolsStep adds the step that stores names, if the options ask for it.
 //
-// They need the files that the recording names, and so its real paths and kernel addresses. They
-// therefore come before the first Scrub, and otherwise last, where the fewest samples are left.
-func (o Options) withImpliedSteps(steps []Step) []Step {
+// It needs the files that the recording names, and so its real paths and kernel addresses. It
+// therefore comes before the first Scrub, and otherwise last, where the fewest samples are left.
+func (o Options) withSymbolsStep(steps []Step) []Step {
 	if o.Symbols == nil {
 		return steps
 	}
@@ -61,6 +61,7 @@ type nameSurvey struct {
 	jit     jitMaps
 
 	frames, unnamed, inGuests int64
+	notUnwound                int64    // samples whose callers are only in a copy of the stack
 	problems                  []string // why frames have no name
 	err                       error    // of the session
 
@@ -80,6 +81,7 @@ func surveyNames(f *perfdata.File, opts symbolize.Options) *nameSurvey {
 	// Names are stored as the file has them, so that each reader can demangle in its own way.
 	opts.Mangled = true
 	opts.Lines = false
+	opts.Unwind = false // a reader without the binaries could not find the callers
 
 	n := &nameSurvey{
 		points:  map[*session.Object][]namedPoint{},
@@ -95,6 +97,10 @@ func surveyNames(f *perfdata.File, opts symbolize.Options) *nameSurvey {
 	var frames []session.Frame
 	for s.Next() {
 		sample := s.Sample()
+		if needsUnwinding(sample.Record) {
+			n.notUnwound++
+		}
+
 		frames = sample.AppendStack(frames[:0])
 		for _, frame := range frames {
 			frame.Return = frame.Return && !exactFrames
@@ -175,6 +181,10 @@ func (n *nameSurvey) noteGaps(j *job) {
 	}
 	for _, problem := range n.problems {
 		j.note(problem)
+	}
+	if n.notUnwound > 0 {
+		j.note(fmt.Sprintf("stored no names for the user stacks of %d samples, which only the binaries can unwind; "+
+			"--unwind turns them into callchains first", n.notUnwound))
 	}
 	if n.inGuests > 0 {
 		j.note(fmt.Sprintf("the names of %d frames in virtual machines cannot be stored", n.inGuests))

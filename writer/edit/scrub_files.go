@@ -147,6 +147,8 @@ func (r *fileRenamer) endSurvey(remove fileRenaming) {
 		case !f.losesDir && !f.losesBase:
 		case f.kindAs(f.name) == replay.MapAnonymous:
 			r.giveNumbered(f, "file", f.name, func(n int) string { return fmt.Sprint("/anon_hugepage", n) })
+		case f.memoryLabel() != "":
+			r.renameLabelledMemory(f)
 		case f.losesBase:
 			r.replaceBase(f)
 		default:
@@ -168,6 +170,26 @@ func (r *fileRenamer) sharedSearchNames() map[string]bool {
 		}
 	}
 	return shared
+}
+
+// memoryLabel returns the start of a name such as "[anon:code]" or "/memfd:code", by which
+// readers know that the code in it is generated. For any other name it returns "".
+func (f *recordedFile) memoryLabel() string {
+	for _, label := range []string{"[anon:", "[anon_shmem:", "/memfd:"} {
+		if strings.HasPrefix(f.name, label) {
+			return label
+		}
+	}
+	return ""
+}
+
+// renameLabelledMemory replaces what follows the label.
+func (r *fileRenamer) renameLabelledMemory(f *recordedFile) {
+	suffix := ""
+	if strings.HasPrefix(f.name, "[") {
+		suffix = "]"
+	}
+	r.giveNumbered(f, "file", f.name, func(n int) string { return fmt.Sprint(f.memoryLabel(), "file", n, suffix) })
 }
 
 // removeDir names a file that keeps its base name.

@@ -3,9 +3,7 @@ package edit
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
@@ -52,7 +50,6 @@ func (o unwindStacks) plan(j *job) ([]stage, error) {
 		converted: converted,
 		schema:    records.NewSchema(j.meta.ByteOrder, j.meta.Events),
 		stacks:    stacks,
-		cuts:      map[session.StackCut]int64{},
 	}), nil
 }
 
@@ -128,8 +125,9 @@ type stackReplacer struct {
 	schema    *records.Schema // of the converted events
 	stacks    *stackSource
 
-	unwound int64
-	cuts    map[session.StackCut]int64
+	unwound     int64
+	cut         int64 // of those, the stacks that end early
+	foreignArch int64 // of those, the ones that do so for their architecture
 
 	decoder records.Decoder
 	scratch []byte
@@ -183,7 +181,10 @@ func (r *stackReplacer) count(sample *records.Sample, cut session.StackCut) {
 		r.unwound++
 	}
 	if cut != 0 {
-		r.cuts[cut]++
+		r.cut++
+	}
+	if cut == session.CutArch {
+		r.foreignArch++
 	}
 }
 
@@ -215,30 +216,14 @@ func (r *stackReplacer) finish(emit) error {
 	if err := r.stacks.session.Err(); err != nil && !r.damageOK {
 		return err
 	}
-	if r.unwound > 0 && r.cuts[session.CutArch] == r.unwound {
+	if r.unwound > 0 && r.foreignArch == r.unwound {
 		return errors.New("the stacks of this architecture cannot be unwound, and their copies would be lost")
 	}
 
 	r.note(fmt.Sprintf("unwound %d stacks", r.unwound))
-	r.noteCuts()
+	if r.cut > 0 {
+		r.note(r.stacks.symbolizer.CutSummary())
+		r.note(fmt.Sprintf("the output has no copy from which to complete the %d stacks that are cut", r.cut))
+	}
 	return nil
-}
-
-// noteCuts tells how many stacks end early, and why.
-func (r *stackReplacer) noteCuts() {
-	if len(r.cuts) == 0 {
-		return
-	}
-
-	var total int64
-	var reasons []string
-	for _, cut := range slices.Sorted(maps.Keys(r.cuts)) {
-		total += r.cuts[cut]
-		reasons = append(reasons, fmt.Sprintf("%d %v", r.cuts[cut], cut))
-	}
-	r.note(fmt.Sprintf("%d stacks are cut short (%s), and the output has no copy to unwind them again",
-		total, strings.Join(reasons, ", ")))
-	if summary := r.stacks.symbolizer.Summary(); summary != "" {
-		r.note(summary)
-	}
 }

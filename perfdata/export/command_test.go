@@ -24,6 +24,23 @@ func TestMessagesSayWhatSamplesLack(t *testing.T) {
 	}
 }
 
+func TestCommandsUnwindUnlessToldNotTo(t *testing.T) {
+	// No file is at hand, so each stack ends at its first user frame.
+	path := testenv.Own(t, "6.12-dwarf.data")
+	for _, command := range [][]string{
+		{"top"}, {"top", "--by", "library"}, {"script"}, {"export", "--format", "folded", "-o", "-"},
+	} {
+		_, messages := perfdump(t, 0, append(command, "--hermetic", path)...)
+		equal(t, messages, [2]int{strings.Count(messages, "stacks are cut short"), strings.Count(messages, "not unwound")}, [2]int{1, 0})
+
+		_, messages = perfdump(t, 0, append(command, "--hermetic", "--no-unwind", path)...)
+		equal(t, messages, [2]int{strings.Count(messages, "stacks are cut short"), strings.Count(messages, "not unwound")}, [2]int{0, 1})
+	}
+
+	out, _ := perfdump(t, 0, "script", "--json", "--hermetic", path)
+	contains(t, out, `"stack_cut":"no_file"`)
+}
+
 func TestDamagedInputGivesWholeOutput(t *testing.T) {
 	data, err := os.ReadFile(fixture{events: []string{"cycles"}, samples: []sample{at(0, 1, "f"), at(0, 2, "f"), at(0, 4, "f"), at(0, 8, "f")}}.write(t))
 	check(t, err)

@@ -50,7 +50,7 @@ func runningKallsyms(ref Ref) (Blob, error) {
 // readKallsyms is os.ReadFile with room set aside. The file states no size, and growing
 // a buffer to it takes a third as long as the kernel takes to write the text.
 func readKallsyms(name string) ([]byte, error) {
-	const room = 16 << 20 // what is not filled is never paged in
+	const room = 8 << 20 // what is not filled is never paged in
 
 	f, err := os.Open(name)
 	if err != nil {

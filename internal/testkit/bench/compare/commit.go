@@ -57,6 +57,11 @@ func (b *bench) distinctRows() []row {
 	var distinct []row
 	seen := map[row]bool{}
 	for _, r := range rows {
+		// Release 1 does not unwind, so these rows run only on request.
+		if r.ours == top && *only == "" {
+			continue
+		}
+
 		ourSide := row{ours: r.ours, file: r.file}
 		if b.chosen(ourSide) && !seen[ourSide] {
 			seen[ourSide] = true

@@ -4,7 +4,7 @@
 //
 // Against their peers, where a row whose peer is not given shows our side alone:
 //
-//	go run ./internal/testkit/bench/compare -data DIR [-large DIR] [-floor PATH] [-rust PATH] [-perf6.1 PATH] [-perf7.3 PATH]
+//	go run ./internal/testkit/bench/compare -data DIR [-large DIR] [-floor PATH] [-rust PATH] [-perf6.1 PATH] [-perf7.3 PATH] [-samply PATH]
 //
 // Against the same commands of another commit:
 //
@@ -33,6 +33,7 @@ var (
 	rust    = flag.String("rust", "", "the scan job on the Rust crate linux-perf-data")
 	perf61  = flag.String("perf6.1", "", "perf 6.1")
 	perf73  = flag.String("perf7.3", "", "perf 7.3")
+	samply  = flag.String("samply", "", "samply, the peer for unwinding")
 	tmpfs   = flag.String("tmpfs", "/dev/shm", "a `folder` in memory for outputs")
 	runs    = flag.Int("runs", 9, "runs of each command; a slow one gets fewer")
 	only    = flag.String("only", "", "run only the rows whose command, a space and file name match this `regexp`")
@@ -97,7 +98,8 @@ func run() error {
 	b.programs["rust"] = *rust
 	b.programs["perf6.1"] = *perf61
 	b.programs["perf7.3"] = *perf73
-	return errors.Join(b.againstPeers(), b.memory())
+	b.programs["samply"] = *samply
+	return errors.Join(b.againstPeers(), b.memory(flatMemory, plainFiles), b.memory([]string{top}, stackCopyFiles))
 }
 
 // build compiles perfdump and scan, from the source tree that dir is in, into the folder bin.

@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -54,15 +55,17 @@ func (r row) verdict(ours, peer *job) string {
 }
 
 // memory prints the peak of each command on each file, and how it and the time grow with the file.
-func (b *bench) memory() error {
-	files := []string{"flat", "stacks", "group", "zstd"}
-	fmt.Printf("\n| Peak MiB → at ten times the size, and its time | %s |\n", strings.Join(files, " | "))
-	fmt.Println("|---|---|---|---|---|")
-	for _, command := range flatMemory {
-		if !b.only.MatchString(command + " memory") {
-			continue
-		}
+func (b *bench) memory(commands, files []string) error {
+	commands = slices.DeleteFunc(slices.Clone(commands), func(command string) bool {
+		return !b.only.MatchString(command + " memory")
+	})
+	if len(commands) == 0 {
+		return nil
+	}
 
+	fmt.Printf("\n| Peak MiB → at ten times the size, and its time | %s |\n", strings.Join(files, " | "))
+	fmt.Println("|---|" + strings.Repeat("---|", len(files)))
+	for _, command := range commands {
 		var cells []string
 		for _, name := range files {
 			cell, err := b.growth(command, name)

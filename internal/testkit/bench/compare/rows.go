@@ -11,12 +11,14 @@ const (
 	stats         = "perfdump stats FILE"
 	copyFile      = "perfdump copy FILE -o OUT"
 	script        = "perfdump script FILE"
+	top           = "perfdump top FILE"
 
-	floorScan  = "floor FILE"
-	rustScan   = "rust FILE"
-	cp         = "cp FILE OUT"
-	perfStats  = "perf7.3 report --stats -i FILE"
-	perfFolded = "perf6.1 report --stdio --no-children -g folded -i FILE"
+	floorScan    = "floor FILE"
+	rustScan     = "rust FILE"
+	cp           = "cp FILE OUT"
+	perfStats    = "perf7.3 report --stats -i FILE"
+	perfFolded   = "perf6.1 report --stdio --no-children -g folded -i FILE"
+	samplyImport = "samply import -s FILE -o OUT"
 )
 
 // A row compares one of our commands with a peer's, on one recording. It has one of the two targets.
@@ -46,7 +48,15 @@ var rows = []row{
 	{ours: "perfdump export FILE --format folded -o OUT", file: "stacks", peer: perfFolded, minSpeed: 15},
 	{ours: "perfdump filter FILE --every 2 -o OUT", file: "stacks", peer: copyFile, maxTime: 3},
 	{ours: "perfdump scrub FILE -o OUT", file: "stacks", peer: copyFile, maxTime: 3},
+	{ours: top, file: "paths", peer: samplyImport, minSpeed: 6},
+	{ours: top, file: "compiler", peer: samplyImport, minSpeed: 3},
 }
+
+// The recordings of the two tables of memory.
+var (
+	plainFiles     = []string{"flat", "stacks", "group", "zstd"}
+	stackCopyFiles = []string{"paths", "compiler"}
+)
 
 // flatMemory lists the commands whose memory must not grow with the file.
 // cp shows what the system makes a larger output cost.

@@ -4,6 +4,7 @@
 // with it, anything that is missing fails the test.
 //
 //	PERFDATA_CORPUS  the folder of public recordings, with their expected.tsv
+//	PERFDATA_FOREIGN the folder of recordings from other architectures, with their libraries
 //	PERFDATA_PERF    6.1=PATH,6.12=PATH,7.3=PATH
 //	PERFDATA_TOOLS   any value: gcc, g++, binutils, git, chromium and duckdb are on PATH
 package testenv
@@ -58,7 +59,19 @@ func Own(t testing.TB, name string) string {
 // Public returns the path of a public recording, such as "quipper/perf.data.branch-4.14".
 func Public(t testing.TB, name string) string {
 	t.Helper()
-	path := filepath.Join(variableOrSkip(t, "PERFDATA_CORPUS"), name)
+	return fileUnder(t, "PERFDATA_CORPUS", name)
+}
+
+// Foreign returns the path of a recording from another architecture, such as "arm64/dwarf.data".
+func Foreign(t testing.TB, name string) string {
+	t.Helper()
+	return fileUnder(t, "PERFDATA_FOREIGN", name)
+}
+
+// fileUnder returns the path of a file that must be in the folder that a variable names.
+func fileUnder(t testing.TB, variable, name string) string {
+	t.Helper()
+	path := filepath.Join(variableOrSkip(t, variable), name)
 	if _, err := os.Stat(path); err != nil {
 		t.Fatal(err)
 	}

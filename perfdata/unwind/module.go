@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/goperfdata/go-perfdata/internal/fault"
+	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/perfdata/objfile"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/perfdata/unwind/internal/cfi"
@@ -27,6 +28,8 @@ type module struct {
 	everywhere *rule // holds at each address
 	file       *objfile.File
 	dump       *jitdump.Dump
+
+	vdso *missingVDSO // set with everywhere if the missing file is the vdso
 
 	mapping    *session.Map // one that holds the file, by which to find its debug file
 	debug      *objfile.File
@@ -65,6 +68,9 @@ func (u *Unwinder) open(mod *module) {
 		}
 		if mod.err != nil {
 			mod.everywhere = endRule(noFile)
+		}
+		if mod.err != nil && mod.name == replay.VDSOName {
+			mod.vdso = newMissingVDSO(mod.machine)
 		}
 
 	case session.ObjectJITDump:

@@ -88,8 +88,11 @@ func trampolineRule(m *machine, code []byte, at place) *rule {
 	if index < 0 {
 		return nil
 	}
+	return m.trampolines[index].rule(m)
+}
 
-	t := m.trampolines[index]
+// rule returns the rule that restores the interrupted registers.
+func (t *trampoline) rule(m *machine) *rule {
 	r := &rule{
 		trampoline:       true,
 		interruptsCaller: true,

@@ -96,6 +96,9 @@ func (u *Unwinder) walk(dst records.Callchain, pc uint64) (records.Callchain, st
 	if r == nil {
 		return dst, stop{cause: noMap}
 	}
+	if mod.vdso != nil {
+		r = mod.vdso.ruleFor(f, r)
+	}
 
 	for range maxFrames - 1 {
 		if r.method == guessFramePointer {
@@ -119,6 +122,9 @@ func (u *Unwinder) walk(dst records.Callchain, pc uint64) (records.Callchain, st
 		next, nextModule := u.ruleAt(caller, !r.interruptsCaller)
 		if why := checkCaller(r, next); why != none {
 			return dst, stop{cause: why, module: mod}
+		}
+		if nextModule.vdso != nil {
+			next = nextModule.vdso.ruleFor(f, next)
 		}
 
 		if r.interruptsCaller || next.trampoline {

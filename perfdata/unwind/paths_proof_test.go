@@ -86,8 +86,17 @@ func functionNames(z *symbolize.Symbolizer, frames []session.Frame) []string {
 	return names
 }
 
+// endsAtEntry reports whether the last function is the one that a program starts in.
+// On ppc64, glibc's _start jumps to __libc_start_main and leaves no frame.
+func endsAtEntry(names []string) bool {
+	if i := slices.Index(names, "_start"); i >= 0 {
+		return i == len(names)-1
+	}
+	return len(names) > 0 && names[len(names)-1] == "__libc_start_main"
+}
+
 // checkPaths holds the stack of each of so many faults against the truth.
-// Each must also go on to _start, and say that it is not cut.
+// Each must also go on to the entry, and say that it is not cut.
 func checkPaths(t *testing.T, recording string, opts symbolize.Options, faults int) {
 	t.Helper()
 	var right, wrong int
@@ -100,7 +109,7 @@ func checkPaths(t *testing.T, recording string, opts symbolize.Options, faults i
 		want := trueStack(int(path))
 		got := functionNames(z, s.AppendStack(nil))
 		onPath := slices.DeleteFunc(slices.Clone(got), outsidePath)
-		isWhole := s.StackCut == 0 && slices.Index(got, "_start") == len(got)-1
+		isWhole := s.StackCut == 0 && endsAtEntry(got)
 		if slices.Equal(onPath, want) && isWhole {
 			right++
 			return
@@ -213,8 +222,11 @@ func TestTrueStacksOfFreshBuilds(t *testing.T) {
 			// With -m32, Debian has the kernel's headers only from gcc-multilib, which excludes cross compilers.
 			args := append(words[1:], "-idirafter", "/usr/include/x86_64-linux-gnu", "-o", "paths", source)
 			runIn(t, dir, words[0], args...)
+
+			// A heap at a random address could be in the way of the fixed map.
 			perfWithCache(t, "6.12", dir, "record", "-q", "-N", "--no-bpf-event", "-e", "page-faults:u", "-c", "1", "-d",
-				"-m", "1024", "--call-graph", "dwarf,16384", "-o", "perf.data", "--", "./paths", fmt.Sprint(faults))
+				"-m", "1024", "--call-graph", "dwarf,16384", "-o", "perf.data",
+				"--", "setarch", "-R", "./paths", fmt.Sprint(faults))
 
 			checkPaths(t, filepath.Join(dir, "perf.data"), symbolize.Options{}, faults)
 		})

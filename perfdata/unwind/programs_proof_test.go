@@ -23,6 +23,7 @@ var givenRecording = flag.String("recording", "", "hold the stacks of this `file
 type userStack struct {
 	addresses []string // in hex; as in perf, a caller is one byte before its return address
 	names     []string
+	cut       session.StackCut // only in ours
 }
 
 // outermostFunctions are those that threads and goroutines start in.
@@ -70,13 +71,30 @@ func stacksByPerf(t *testing.T, dir, recording string) []userStack {
 	return stacks
 }
 
+// perfGuessed reports whether two stacks differ as they do in code without tables, such as crtbegin's.
+// There perf follows the frame pointer unchecked, which skips callers. We find them, or stop and say so.
+func perfGuessed(ours, perfs userStack) bool {
+	if ours.cut == session.CutNoRule {
+		n := len(ours.addresses)
+		return n < len(perfs.addresses) && slices.Equal(ours.addresses, perfs.addresses[:n])
+	}
+
+	missing := perfs.addresses
+	for _, address := range ours.addresses {
+		if len(missing) > 0 && missing[0] == address {
+			missing = missing[1:]
+		}
+	}
+	return len(missing) == 0
+}
+
 // holdAgainstPerf compares our stacks of a recording with perf's, and returns ours.
 func holdAgainstPerf(t *testing.T, recording string, want []userStack) []userStack {
 	t.Helper()
 	var got []userStack
 	eachUnwound(t, recording, symbolize.Options{Mangled: true}, func(s *session.Sample, z *symbolize.Symbolizer) {
 		frames := slices.DeleteFunc(s.AppendStack(nil), session.Frame.Kernel)
-		stack := userStack{names: functionNames(z, frames)}
+		stack := userStack{names: functionNames(z, frames), cut: s.StackCut}
 		for _, frame := range frames {
 			stack.addresses = append(stack.addresses, fmt.Sprintf("%x", frame.Instruction()))
 		}
@@ -87,7 +105,8 @@ func holdAgainstPerf(t *testing.T, recording string, want []userStack) []userSta
 	}
 
 	const maxShown = 3
-	var byUs, byPerf, different int
+	const equalPerGuess = 50
+	var byUs, equal, guessed, different int
 	for i := range want {
 		if got[i].reachesOutermost() {
 			byUs++
@@ -96,20 +115,27 @@ func holdAgainstPerf(t *testing.T, recording string, want []userStack) []userSta
 			continue
 		}
 
-		byPerf++
-		if slices.Equal(got[i].addresses, want[i].addresses) {
-			continue
-		}
-		different++
-		if different <= maxShown {
-			t.Errorf("sample %d:\n got %q\nwant %q", i, got[i], want[i])
+		switch {
+		case slices.Equal(got[i].addresses, want[i].addresses):
+			equal++
+		case perfGuessed(got[i], want[i]):
+			guessed++
+			t.Logf("perf guesses in sample %d:\n ours %q\nperf's %q", i, got[i].names, want[i].names)
+		default:
+			different++
+			if different <= maxShown {
+				t.Errorf("sample %d:\n got %q\nwant %q", i, got[i], want[i])
+			}
 		}
 	}
 
-	t.Logf("of %d samples, we reach the outermost frame in %d and perf in %d, of which %d differ",
-		len(want), byUs, byPerf, different)
-	if byUs == 0 || byUs < byPerf {
-		t.Error("we reach it too seldom")
+	t.Logf("of %d samples, we reach the outermost frame in %d. Of perf's that do, %d are equal, %d guessed and %d different",
+		len(want), byUs, equal, guessed, different)
+	if guessed > equal/equalPerGuess {
+		t.Error("too many differ to be perf's guesses")
+	}
+	if equal == 0 {
+		t.Error("no whole stack is equal")
 	}
 	return got
 }
@@ -164,7 +190,9 @@ func TestCompilerAsPerfUnwindsIt(t *testing.T) {
 
 func TestRustAsPerfUnwindsIt(t *testing.T) {
 	dir := t.TempDir()
-	runIn(t, dir, "rustc", "-C", "opt-level=3", "-o", "sort", workloadSource(t, "sort.rs"))
+
+	// perf misplaces the tables in the output of lld, which is rustc's default, and then invents frames.
+	runIn(t, dir, "rustc", "-C", "opt-level=3", "-C", "link-arg=-fuse-ld=bfd", "-o", "sort", workloadSource(t, "sort.rs"))
 	stacks := recordAgainstPerf(t, dir, "./sort")
 	requireCalls(t, stacks, "sort_words", "main")
 	requireCalls(t, stacks, "sort_words", "clone")

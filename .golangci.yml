@@ -3,6 +3,8 @@ linters:
   default: standard
   enable: [errorlint, misspell, revive, unconvert]
   settings:
+    misspell:
+      ignore-rules: [rela] # an ELF relocation with an addend
     revive:
       rules:
         - name: exported

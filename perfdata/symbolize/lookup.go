@@ -134,15 +134,6 @@ func (z *Symbolizer) demangled(linkage string) string {
 	return name
 }
 
-// locateIn returns the one location of an address in a table, or nil.
-func locateIn(table *symtab.Table, addr uint64) []Location {
-	symbol, ok := table.Find(addr)
-	if !ok {
-		return nil
-	}
-	return locationOf(symbol, addr)
-}
-
 // locationOf returns the one location of an address in a symbol.
 func locationOf(symbol symtab.Symbol, addr uint64) []Location {
 	found := make([]Location, 1)

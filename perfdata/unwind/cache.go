@@ -103,7 +103,7 @@ const (
 	maxRuleSlots = 1 << 17
 )
 
-// A ruleCache is a hash table with linear probing, which takes a third of the time of a map for these keys.
+// A ruleCache is a hash table with linear probing, since a lookup is most of the work for a frame.
 // It doubles as it fills, and starts over when it is full at its largest.
 type ruleCache struct {
 	slots []ruleSlot // a power of two of them

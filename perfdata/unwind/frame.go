@@ -137,8 +137,11 @@ func (f *frame) restore(r *rule, cfa uint64) {
 	if r.forgetsRegisters {
 		clear(f.states[:])
 	}
-	if r.returnAddress.base == m.link || r.returnAddress.inMemory {
-		f.states[m.link] = unknown // the call has overwritten it
+
+	// The call has overwritten the link register, unless it was one of RISC-V's, which may link through t0.
+	const riscvT0 = 5
+	if m != &riscv64 || !r.returnAddress.isRegister(riscvT0) {
+		f.states[m.link] = unknown
 	}
 	f.values[m.sp] = cfa - uint64(m.cfaBias)
 	f.states[m.sp] = known

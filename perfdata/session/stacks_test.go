@@ -92,6 +92,15 @@ func TestFramesThatSimpleperfUnwoundStay(t *testing.T) {
 	}, "10 40r", "10 40r")
 }
 
+func TestUnwoundCallersOfSimpleperfAreInTheirCalls(t *testing.T) {
+	meta := withRegister("aarch64", copies)
+	info := features.SimpleperfMetaInfo{Entries: []features.MetaInfoEntry{{Key: "simpleperf_version", Value: "1"}}}
+	if err := meta.Features.Put(&info); err != nil {
+		t.Fatal(err)
+	}
+	unwound(t, meta, bodies{withCopy(sample(1, 7, 7, 0x10), 0x10, 0x20)}, "10 1fr")
+}
+
 func TestOnlyArm64UnwindsByTheLinkRegister(t *testing.T) {
 	all := bodies{withCopy(sample(1, 7, 7, kernelText+1, inKernel, kernelText+1, inUser, 0x10, 0x40), 0x11)}
 	unwound(t, withRegister("aarch64", header.SampleCallchain), all, "1k 11")

@@ -21,13 +21,14 @@ type Unwinder interface {
 // UnwindWith has u complete the [Sample.Callchain] of each later sample. nil turns that off.
 // The samples of a counter group share a record, which is unwound once.
 func (s *Session) UnwindWith(u Unwinder) {
-	s.unwinding = unwinding{unwinder: u, record: -1}
+	s.unwinding = unwinding{unwinder: u, record: -1, stepsBack: replay.StepsBackItself(s.Meta().Features)}
 }
 
 // unwinding has the stack of the record that was unwound last.
 type unwinding struct {
-	unwinder Unwinder
-	record   int64 // the replay.Origin.Index of that record
+	unwinder  Unwinder
+	stepsBack bool  // the recording's own callchains have addresses in calls, and so must these
+	record    int64 // the replay.Origin.Index of that record
 
 	chain records.Callchain // empty if the unwinder gave no frames
 	cut   StackCut
@@ -61,6 +62,20 @@ func (u *unwinding) run(s *Sample, attr *header.Attr) {
 	u.chain, u.cut = u.unwinder.Unwind(chain, s)
 	if len(u.chain) == len(chain) {
 		u.chain = u.chain[:0]
+	} else if u.stepsBack {
+		stepIntoCalls(u.chain[len(chain):])
+	}
+}
+
+// stepIntoCalls moves each return address among some frames into the call before it.
+func stepIntoCalls(frames records.Callchain) {
+	isReturn := false
+	for i, entry := range frames {
+		isFrame := records.Context(entry) < records.ContextMax
+		if isFrame && isReturn {
+			frames[i]--
+		}
+		isReturn = isFrame
 	}
 }
 

@@ -93,7 +93,8 @@ type collector struct {
 	sampled   map[int]bool // by event
 
 	// spill, if not nil, takes the entries whenever there are many. They are then no part of the result.
-	spill func(*entry)
+	spill     func(*entry)
+	spillNext bool // all locations are named, so the entries go before the next batch is counted
 
 	tallies       tallyTable
 	seeds         [2]maphash.Seed // one for each half of a tallyKey
@@ -149,6 +150,9 @@ func (c *collector) run(src *source) timeSpan {
 	var counting sync.WaitGroup
 	counting.Go(func() {
 		for b := range filled {
+			if c.spillNext {
+				c.spillEntries()
+			}
 			c.count(b)
 			b.spillDue = c.spill != nil && len(c.entries) >= maxHeldEntries
 			free <- b
@@ -163,7 +167,7 @@ func (c *collector) run(src *source) timeSpan {
 	for {
 		b := <-free
 		if b.spillDue {
-			c.spillWhenIdle(src, b, free)
+			c.prepareSpill(src, b, free)
 		}
 
 		more := b.fill(src, &times)
@@ -174,14 +178,16 @@ func (c *collector) run(src *source) timeSpan {
 	}
 }
 
-// spillWhenIdle waits for the other batches besides b to be counted, and then spills the entries.
-func (c *collector) spillWhenIdle(src *source, b *sampleBatch, free chan *sampleBatch) {
+// prepareSpill waits for the batches besides b to be counted, and names their locations.
+// Only the goroutine that reads the session may use its symbolizer.
+func (c *collector) prepareSpill(src *source, b *sampleBatch, free chan *sampleBatch) {
 	var others [batchesInFlight - 1]*sampleBatch
 	for i := range others {
 		others[i] = <-free
 	}
 
-	c.spillEntries(src)
+	c.nameLocations(src)
+	c.spillNext = true
 
 	b.spillDue = false
 	for _, other := range others {

@@ -52,16 +52,14 @@ func copiesStacks(e header.Event) bool { return e.Attr.SampleType&header.SampleS
 // maxHeldEntries is the number of entries at which a collector spills them, if it can.
 const maxHeldEntries = 1 << 13
 
-// spillEntries hands all entries over, with their locations named, and forgets them.
-// The goroutine that counts must be idle.
-func (c *collector) spillEntries(src *source) {
+// spillEntries hands all entries over and forgets them. Their locations must have been named.
+func (c *collector) spillEntries() {
 	c.tallies.flush()
-	c.nameLocations(src)
-
 	for _, e := range c.entries {
 		c.sampled[e.event] = true
 		c.spill(e)
 	}
 	clear(c.entriesByStack)
 	c.entries = nil
+	c.spillNext = false
 }

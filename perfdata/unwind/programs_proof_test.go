@@ -124,7 +124,7 @@ func holdAgainstPerf(t *testing.T, recording string, want []userStack) []userSta
 		default:
 			different++
 			if different <= maxShown {
-				t.Errorf("sample %d:\n got %q\nwant %q", i, got[i], want[i])
+				t.Errorf("sample %d:\n got %v\nwant %v", i, got[i], want[i])
 			}
 		}
 	}

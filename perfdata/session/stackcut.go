@@ -8,6 +8,7 @@ type StackCut uint8
 // The reasons. The zero value is for a stack that is whole, or was not unwound.
 const (
 	CutStackCopy  StackCut = iota + 1 // the callers are beyond the copy of the stack
+	CutOtherStack                     // the callers are on another stack than the copied one
 	CutNoMap                          // no record maps the code of the last frame
 	CutNoFile                         // the file of the last frame was not found
 	CutNoRule                         // nothing says how to find the caller of the last frame
@@ -20,6 +21,7 @@ const (
 
 var stackCutNames = [...]string{
 	CutStackCopy:  "stack_copy",
+	CutOtherStack: "other_stack",
 	CutNoMap:      "no_map",
 	CutNoFile:     "no_file",
 	CutNoRule:     "no_rule",

@@ -35,7 +35,7 @@ const (
 var stackCuts = [...]session.StackCut{
 	copyEnded:      session.CutStackCopy,
 	copyShort:      session.CutStackCopy,
-	otherStack:     session.CutStackCopy,
+	otherStack:     session.CutOtherStack,
 	noMap:          session.CutNoMap,
 	notCode:        session.CutNoMap,
 	noFile:         session.CutNoFile,

@@ -74,6 +74,7 @@ type Replayer struct {
 	decoder records.Decoder
 	away    OffCPU
 	jit     jitReplay
+	perf    perfRules
 
 	// The current sample, and what it points to.
 	sample Sample
@@ -159,11 +160,7 @@ func (r *Replayer) Push(rec *records.Record) (records.Body, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.jit.open != nil {
-		r.effect = r.applyWithJIT(body)
-	} else {
-		r.effect = r.Apply(body)
-	}
+	r.applyAndShow(rec, body)
 
 	switch b := body.(type) {
 	case *records.Exit:

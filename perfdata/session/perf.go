@@ -1,0 +1,16 @@
+package session
+
+import "github.com/goperfdata/go-perfdata/records"
+
+// FollowPerf makes the session follow the rules of perf script where its own differ. Package
+// perfscript calls it before the first sample, so few programs need to.
+//
+//   - A thread loses its name and maps at its EXIT.
+//   - A sample with a deferred callchain comes when that arrives. If it never does, the cookie stays.
+//   - [Sample.Callchain] has no LBR call stack.
+//
+// If sideBand is not nil, [Session.Next] calls it with each record that is no sample, once the
+// threads and maps show its effect. For an EXIT, it calls it before. Both arguments are borrowed.
+func (s *Session) FollowPerf(sideBand func(*records.Record, records.Body)) {
+	s.replay.FollowPerf(sideBand)
+}

@@ -7,3 +7,8 @@ package prefetch
 //
 //go:noescape
 func Lines(p *byte)
+
+// Span asks for the size bytes that start at an offset from p. They need not exist either.
+//
+//go:noescape
+func Span(p *byte, offset, size int)

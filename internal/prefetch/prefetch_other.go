@@ -4,3 +4,6 @@ package prefetch
 
 // Lines does nothing here.
 func Lines(*byte) {}
+
+// Span does nothing here.
+func Span(*byte, int, int) {}

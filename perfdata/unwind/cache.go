@@ -25,11 +25,11 @@ func (u *Unwinder) ruleAt(pc uint64, isReturn bool) (*rule, *module) {
 		return mod.everywhere, mod
 	}
 
-	key := ruleKey{module: mod, place: place{offset: pc + reg.bias, isReturn: isReturn}}
+	at := place{offset: pc + reg.bias, isReturn: isReturn}
+	key := keyOf(mod, at)
 	r := u.rules.find(key)
 	if r == nil {
-		r = u.makeRule(mod, key.place)
-		u.rules.add(key, r)
+		r = u.rules.add(key, u.makeRule(mod, at), mod.machine)
 	}
 	return r, mod
 }
@@ -89,73 +89,4 @@ func (p place) instruction() uint64 {
 		return p.offset - 1
 	}
 	return p.offset
-}
-
-// A ruleKey has no address, so a rule serves every process that maps the file, and no change of maps outdates it.
-type ruleKey struct {
-	module *module
-	place
-}
-
-// The bounds on the slots of a ruleCache. At the larger, it takes about 20 MiB with its rules.
-const (
-	minRuleSlots = 1 << 10
-	maxRuleSlots = 1 << 17
-)
-
-// A ruleCache is a hash table with linear probing, since a lookup is most of the work for a frame.
-// It doubles as it fills, and starts over when it is full at its largest.
-type ruleCache struct {
-	slots []ruleSlot // a power of two of them
-	used  int
-}
-
-type ruleSlot struct {
-	key  ruleKey
-	rule *rule // nil if the slot is free
-}
-
-func (c *ruleCache) find(key ruleKey) *rule {
-	if len(c.slots) == 0 {
-		return nil
-	}
-	return c.slot(key).rule
-}
-
-// slot returns the slot that has a key, or else the free one where it belongs.
-func (c *ruleCache) slot(key ruleKey) *ruleSlot {
-	const goldenRatio = 0x9e3779b97f4a7c15 // multiplying by it spreads a number over the upper bits
-
-	mask := uint64(len(c.slots) - 1)
-	hash := ((key.offset + key.module.salt) * goldenRatio) >> 32
-	for i := hash; ; i++ {
-		s := &c.slots[i&mask]
-		if s.key == key || s.rule == nil {
-			return s
-		}
-	}
-}
-
-func (c *ruleCache) add(key ruleKey, r *rule) {
-	if c.used >= len(c.slots)/4*3 {
-		c.makeRoom()
-	}
-	*c.slot(key) = ruleSlot{key: key, rule: r}
-	c.used++
-}
-
-func (c *ruleCache) makeRoom() {
-	if len(c.slots) == maxRuleSlots {
-		clear(c.slots)
-		c.used = 0
-		return
-	}
-
-	old := c.slots
-	c.slots = make([]ruleSlot, max(2*len(old), minRuleSlots))
-	for _, s := range old {
-		if s.rule != nil {
-			*c.slot(s.key) = s
-		}
-	}
 }

@@ -89,6 +89,36 @@ func (f *frame) step(r *rule) (uint64, cause) {
 	return caller, why
 }
 
+// stepPlainly is step for the usual frame: one of 64 little-endian bits that has made a call, and
+// has a plain rule. It takes a third of the time. For any other, it changes nothing and reports false.
+func (f *frame) stepPlainly(r *rule) (caller uint64, done bool) {
+	const wordSize = 8
+
+	m := f.machine
+	if !r.plain || f.interrupted || f.bigEndian || m.wordSize != wordSize || f.states[r.cfa.base] != known {
+		return 0, false
+	}
+
+	cfa := f.values[r.cfa.base] + uint64(r.cfa.offset)
+	sp := cfa - uint64(m.cfaBias)
+	returnAt := cfa + uint64(r.returnAddress.offset) - f.stackStart
+	if sp <= f.sp || returnAt >= uint64(len(f.stack)) || len(f.stack[returnAt:]) < wordSize {
+		return 0, false
+	}
+
+	f.states[m.link] = unknown
+	for _, s := range r.saved {
+		f.values[s.column] = cfa + uint64(int64(s.offset))
+		f.states[s.column] = spilled
+	}
+
+	f.sp = sp
+	f.values[m.sp] = sp
+	f.states[m.sp] = known
+	f.chained = false
+	return binary.LittleEndian.Uint64(f.stack[returnAt:]), true
+}
+
 // findCFA returns the canonical frame address.
 func (f *frame) findCFA(r *rule) (uint64, cause) {
 	m := f.machine

@@ -2,7 +2,7 @@ package unwind
 
 // framePointerRule is the rule for code that keeps a frame pointer. [Unwinder.checkFramePointer] tests whether it does.
 func framePointerRule(m *machine) *rule {
-	r := &rule{method: guessFramePointer, forgetsRegisters: true}
+	r := &rule{traits: traits{method: guessFramePointer, forgetsRegisters: true}}
 
 	switch m {
 	case &s390x:

@@ -49,7 +49,7 @@ func goRule(table *pclntab.Table, m *machine, addr uint64, isReturn bool) *rule 
 // goFrameRule is the rule for a Go function whose stack pointer is size bytes below that at its entry.
 func goFrameRule(m *machine, size int64) *rule {
 	// Go has no registers that a callee must save.
-	r := &rule{forgetsRegisters: size > 0}
+	r := &rule{traits: traits{forgetsRegisters: size > 0}}
 
 	if m.isX86() {
 		r.cfa = sum(m.sp, size+m.wordSize)

@@ -2,7 +2,6 @@ package unwind
 
 import (
 	"errors"
-	"math/rand/v2"
 
 	"github.com/goperfdata/go-perfdata/internal/fault"
 	"github.com/goperfdata/go-perfdata/internal/replay"
@@ -21,7 +20,7 @@ var (
 type module struct {
 	name    string
 	machine *machine
-	salt    uint64 // sets its offsets apart from those of others in a hash
+	id      uint32 // sets its offsets apart from those of others in the cache of rules
 	err     error  // why the file is missing, or the first damage that was found in it
 
 	// One of these is set.
@@ -50,7 +49,7 @@ func (u *Unwinder) moduleOf(m *session.Map, machine *machine) *module {
 
 	mod := u.modules[key]
 	if mod == nil {
-		mod = &module{name: m.Object.Name, machine: machine, salt: rand.Uint64(), mapping: m}
+		mod = &module{name: m.Object.Name, machine: machine, id: uint32(len(u.modules)), mapping: m}
 		u.open(mod)
 		u.modules[key] = mod
 	}
@@ -90,6 +89,7 @@ func (u *Unwinder) open(mod *module) {
 }
 
 // makeRule reads the rule for a place from a module's files, which may shrink meanwhile.
+// The next call may overwrite it.
 func (u *Unwinder) makeRule(mod *module, at place) *rule {
 	var r *rule
 	err := fault.Guard(func() (err error) {
@@ -144,5 +144,5 @@ func (u *Unwinder) tableRule(table *cfi.Table, addr uint64, m *machine) (*rule, 
 	case err != nil:
 		return nil, err
 	}
-	return reduce(&u.row, m), nil
+	return reduce(&u.draft, &u.row, m), nil
 }

@@ -3,6 +3,7 @@ package unwind
 import (
 	"bytes"
 	"math"
+	"slices"
 
 	"github.com/goperfdata/go-perfdata/perfdata/unwind/internal/cfi"
 )
@@ -11,6 +12,18 @@ import (
 // frame information, or its like from another source, without the columns that do not change.
 // It refers to no file, and holds wherever that is mapped.
 type rule struct {
+	traits
+
+	cfa           location
+	returnAddress location
+	saved         []savedRegister
+	others        []registerRule
+
+	plain bool // [frame.stepPlainly] can apply it; the cache of rules sets this
+}
+
+// The traits of a rule are what it says besides where values are.
+type traits struct {
 	end    cause // if it is not none, there is no way to the caller, and the other fields do not count
 	method method
 
@@ -22,11 +35,45 @@ type rule struct {
 	forgetsSP        bool // the caller's stack pointer is only known to be at or above the CFA
 	generated        bool // the code is a JIT compiler's
 	switchesStacks   bool // the function may have left the stack that its caller is on
+}
 
-	cfa           location
-	returnAddress location
-	saved         []savedRegister
-	others        []registerRule
+// equal reports whether two rules are the same. Two copies of an expression count as different.
+func (r *rule) equal(other *rule) bool {
+	sameFrame := r.traits == other.traits && r.cfa == other.cfa && r.returnAddress == other.returnAddress
+	return sameFrame && slices.Equal(r.saved, other.saved) && slices.Equal(r.others, other.others)
+}
+
+// hash tells most rules apart, and is the same for equal ones.
+func (r *rule) hash() uint64 {
+	h := uint64(r.cfa.offset)*goldenRatio + uint64(r.cfa.base)
+	h = h*goldenRatio + uint64(r.end)
+	h = h*goldenRatio + uint64(r.method)
+	for _, s := range r.saved {
+		h = h*goldenRatio + uint64(s.offset)
+		h = h*goldenRatio + uint64(s.column)
+	}
+	return h
+}
+
+// clone returns a copy that stays as it is when r is overwritten.
+func (r *rule) clone() *rule {
+	c := *r
+	c.saved = slices.Clone(r.saved)
+	c.others = slices.Clone(r.others)
+	return &c
+}
+
+// isPlain reports whether a rule is that of an ordinary compiled function: its CFA is a register
+// plus an offset, and the return address and the registers that it has saved are in its frame.
+func (r *rule) isPlain(m *machine) bool {
+	isOrdinary := r.traits == traits{signed: r.signed, followsNoCall: r.followsNoCall}
+	savesSP := slices.ContainsFunc(r.saved, func(s savedRegister) bool { return s.column == m.sp })
+	if !isOrdinary || savesSP || len(r.others) > 0 {
+		return false
+	}
+
+	cfaIsSum := r.cfa == sum(r.cfa.base, r.cfa.offset) && r.cfa.base < cfi.Columns
+	return cfaIsSum && r.returnAddress == wordAt(cfaColumn, r.returnAddress.offset)
 }
 
 // A method says where a rule comes from, and so how far it can be trusted.
@@ -70,7 +117,7 @@ func wordAt(base column, offset int64) location {
 
 func (l location) isRegister(c column) bool { return l == sum(c, 0) }
 
-func endRule(why cause) *rule { return &rule{end: why} }
+func endRule(why cause) *rule { return &rule{traits: traits{end: why}} }
 
 // set says where the caller's value of a register is.
 func (r *rule) set(c column, l location) {
@@ -82,8 +129,8 @@ func (r *rule) set(c column, l location) {
 	}
 }
 
-// reduce makes a rule of a row of call frame information.
-func reduce(row *cfi.Row, m *machine) *rule {
+// reduce makes a rule of a row of call frame information. It may overwrite r, and return that.
+func reduce(r *rule, row *cfi.Row, m *machine) *rule {
 	returnColumn := column(row.ReturnColumn)
 	returnRule := row.Regs[returnColumn]
 	switch {
@@ -93,12 +140,12 @@ func reduce(row *cfi.Row, m *machine) *rule {
 		return endRule(badRule)
 	}
 
-	r := &rule{
-		signed:           row.Signed,
-		interruptsCaller: row.Signal,
-		trampoline:       row.Signal,
-		cfa:              locationOf(row.CFA, noColumn, m),
-		returnAddress:    locationOf(returnRule, returnColumn, m),
+	*r = rule{
+		traits:        traits{signed: row.Signed, interruptsCaller: row.Signal, trampoline: row.Signal},
+		cfa:           locationOf(row.CFA, noColumn, m),
+		returnAddress: locationOf(returnRule, returnColumn, m),
+		saved:         r.saved[:0],
+		others:        r.others[:0],
 	}
 
 	// Hand-written code often signs without saying so, and stripping a plain address does no harm.
@@ -111,7 +158,7 @@ func reduce(row *cfi.Row, m *machine) *rule {
 		return endRule(badRule)
 	}
 
-	for c := range column(cfi.Columns) {
+	for c := range column(row.Used) {
 		unchanged := row.Regs[c].Kind == cfi.Unspecified || row.Regs[c].Kind == cfi.SameValue
 		if !unchanged && c != returnColumn {
 			r.set(c, locationOf(row.Regs[c], c, m))

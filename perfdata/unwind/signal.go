@@ -94,10 +94,9 @@ func trampolineRule(m *machine, code []byte, at place) *rule {
 // rule returns the rule that restores the interrupted registers.
 func (t *trampoline) rule(m *machine) *rule {
 	r := &rule{
-		trampoline:       true,
-		interruptsCaller: true,
-		cfa:              sum(m.sp, 0),
-		returnAddress:    wordAt(cfaColumn, t.pcAt),
+		traits:        traits{trampoline: true, interruptsCaller: true},
+		cfa:           sum(m.sp, 0),
+		returnAddress: wordAt(cfaColumn, t.pcAt),
 	}
 	for _, run := range t.registers {
 		for i, c := range run.columns {

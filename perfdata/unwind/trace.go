@@ -138,7 +138,7 @@ func (p *path) rule() *rule {
 		return nil
 	}
 
-	r := &rule{method: byTracing, forgetsRegisters: true, signed: m == &arm64}
+	r := &rule{traits: traits{method: byTracing, forgetsRegisters: true, signed: m == &arm64}}
 	cfa := sp
 	if m.isX86() {
 		overwritten := slices.ContainsFunc(p.stores, func(s store) bool { return s.address == sp })

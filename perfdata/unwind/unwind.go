@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/prefetch"
 	"github.com/goperfdata/go-perfdata/perfdata/internal/locate"
 	"github.com/goperfdata/go-perfdata/perfdata/objfile"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
@@ -30,6 +31,7 @@ type Unwinder struct {
 
 	frame frame   // the one that is being unwound
 	row   cfi.Row // scratch space
+	draft rule    // scratch space
 }
 
 // New returns an Unwinder for the samples of s, which finds their files in files.
@@ -85,7 +87,19 @@ func (u *Unwinder) Unwind(dst records.Callchain, s *session.Sample) (records.Cal
 	}
 
 	dst, end := u.walk(dst, pc&l.machine.addressMask)
+	u.prefetchNextStack(&stored.StackUser)
 	return dst, u.counts.add(end, stored)
+}
+
+// prefetchNextStack asks for the memory that the next walk is likely to read, which would otherwise wait for a
+// cache miss at each frame. As a rule the next sample follows this one's copy, and its stack is about as deep.
+func (u *Unwinder) prefetchNextStack(copied *records.Stack) {
+	const otherFields = 512 // between two copies: mostly the registers and the kernel's frames
+
+	if len(copied.Data) > 0 {
+		depth := min(u.frame.sp-u.frame.stackStart, uint64(len(copied.Data)))
+		prefetch.Span(&copied.Data[0], int(copied.Size), otherFields+int(depth))
+	}
 }
 
 // walk appends pc and its callers, and says why it stopped.
@@ -108,9 +122,13 @@ func (u *Unwinder) walk(dst records.Callchain, pc uint64) (records.Callchain, st
 		}
 
 		f.pc = pc
-		caller, why := f.step(r)
-		if why != none {
-			return dst, stop{cause: why, module: mod}
+		caller, done := f.stepPlainly(r)
+		if !done {
+			var why cause
+			caller, why = f.step(r)
+			if why != none {
+				return dst, stop{cause: why, module: mod}
+			}
 		}
 		if r.signed {
 			caller = u.stripSignature(caller)

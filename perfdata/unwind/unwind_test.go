@@ -6,6 +6,7 @@ import (
 	"debug/elf"
 	"encoding/binary"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -214,13 +215,65 @@ func TestCachedRulesAllocateNothing(t *testing.T) {
 func TestRuleCacheIsBounded(t *testing.T) {
 	var cache ruleCache
 	mod := &module{}
-	r := &rule{}
-	for offset := range uint64(2 * maxRuleSlots) {
-		key := ruleKey{module: mod, place: place{offset: offset}}
-		cache.add(key, r)
-		if cache.find(key) != r || len(cache.slots) > maxRuleSlots {
-			t.Fatalf("after %d rules, with %d slots", offset, len(cache.slots))
+	for offset := range int64(2 * maxRuleSlots) {
+		// At first few rules differ, and then all.
+		r := &rule{cfa: sum(amd64.sp, offset)}
+		if offset < maxRuleSlots {
+			r.cfa.offset %= 100
 		}
+
+		key := keyOf(mod, place{offset: uint64(offset)})
+		cache.add(key, r, &amd64)
+		if !cache.find(key).equal(r) || len(cache.slots) > maxRuleSlots || len(cache.rules) > maxDistinctRules {
+			t.Fatalf("after %d places, with %d slots and %d rules", offset, len(cache.slots), len(cache.rules))
+		}
+	}
+}
+
+func TestPlainStepEqualsTheGeneralOne(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	near := func() int64 { return random.Int64N(96) - 32 }
+	stack := make([]byte, 64)
+	for i := range stack {
+		stack[i] = byte(i)
+	}
+
+	steps := 0
+	for range 20_000 {
+		machines := []*machine{&amd64, &i386, &arm64, &riscv64, &s390x, &ppc64}
+		m := machines[random.IntN(len(machines))]
+		columns := []column{m.sp, m.fp, 3}
+		anyColumn := func() column { return columns[random.IntN(len(columns))] }
+
+		r := &rule{cfa: sum(anyColumn(), near()), returnAddress: wordAt(cfaColumn, near())}
+		r.set(anyColumn(), wordAt(cfaColumn, near()))
+		r.plain = r.isPlain(m)
+
+		general := frame{machine: m, stack: stack, stackStart: stackBase, sp: stackBase, interrupted: random.IntN(4) == 0}
+		for _, c := range columns {
+			general.values[c] = uint64(stackBase + near())
+			general.states[c] = state(random.IntN(3))
+		}
+		plain := general
+
+		got, done := plain.stepPlainly(r)
+		if done {
+			steps++
+			want, why := general.step(r)
+			if got != want || why != none {
+				t.Fatalf("%+v gives %#x, want %#x and cause %v", r, got, want, why)
+			}
+
+			// Each step computes the CFA anew.
+			general.values[cfaColumn] = 0
+			general.states[cfaColumn] = unknown
+		}
+		if !reflect.DeepEqual(plain, general) {
+			t.Fatalf("%+v gives\n%+v, want\n%+v", r, plain, general)
+		}
+	}
+	if steps == 0 {
+		t.Error("no step was plain")
 	}
 }
 

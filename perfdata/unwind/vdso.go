@@ -56,7 +56,7 @@ func newMissingVDSO(m *machine) *missingVDSO {
 	v := &missingVDSO{signalFrames: signalFrames(m)}
 	if m == &i386 {
 		v.vsyscall = &rule{
-			method:        byTracing,
+			traits:        traits{method: byTracing},
 			cfa:           sum(m.sp, int64(len(vsyscallPushes)+1)*m.wordSize),
 			returnAddress: wordAt(cfaColumn, -m.wordSize),
 		}

@@ -94,6 +94,12 @@ func (c *cursor) byte() byte {
 
 // unsigned reads a number of 1, 2, 4 or 8 bytes.
 func (c *cursor) unsigned(size int) uint64 {
+	// This is the size of nearly every length and address.
+	if size == 4 && !c.bigEndian && len(c.data)-c.pos >= size {
+		c.pos += size
+		return uint64(binary.LittleEndian.Uint32(c.data[c.pos-size:]))
+	}
+
 	var word [8]byte
 	if c.bigEndian {
 		copy(word[len(word)-size:], c.bytes(uint64(size)))

@@ -1,6 +1,9 @@
 package cfi
 
-import "sort"
+import (
+	"encoding/binary"
+	"sort"
+)
 
 const headerVersion = 1
 
@@ -66,6 +69,16 @@ func (h *header) pair(i int) (start, fdeAddr uint64) {
 // firstAfter returns the number of the first function that starts above pc, or the count.
 func (h *header) firstAfter(pc uint64) int {
 	r := h.pairs
+
+	// Linkers write 32-bit offsets from the header. Reading those directly makes the search several times as fast.
+	if h.encoding == baseData|formatSigned|formatUint32 && !r.bigEndian && r.target.Data != 0 {
+		pairs := r.data[r.pos:]
+		return sort.Search(h.count, func(i int) bool {
+			offset := int32(binary.LittleEndian.Uint32(pairs[i*h.pairSize:]))
+			return (r.target.Data+uint64(offset))&r.target.wordMask() > pc
+		})
+	}
+
 	return sort.Search(h.count, func(i int) bool {
 		r.pos = h.pairs.pos + i*h.pairSize
 		return r.address(h.encoding) > pc

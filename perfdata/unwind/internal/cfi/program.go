@@ -3,6 +3,7 @@ package cfi
 import (
 	"math"
 	"math/bits"
+	"slices"
 )
 
 // The instructions (DW_CFA_*). Three have their opcode in the top two bits, and an operand in the rest.
@@ -70,19 +71,19 @@ type program struct {
 
 // buildRow fills row with the rules at pc, which f covers.
 func buildRow(c *cie, f *fde, pc uint64, row *Row) error {
-	row.Rules = Rules{}
+	row.reset()
 	row.Start = f.start
 	row.End = f.end
 	row.ReturnColumn = c.returnColumn
 	row.Signal = c.signal
-	row.initial = [Columns]Rule{}
+	row.initial.reset()
 	row.remembered = row.remembered[:0]
 
 	p := program{codeFactor: c.codeFactor, dataFactor: c.dataFactor, encoding: c.encoding, pc: pc}
 	if err := p.run(&c.instructions, row); err != nil {
 		return err
 	}
-	row.initial = row.Regs
+	row.initial.assign(&row.Rules)
 	return p.run(&f.instructions, row)
 }
 
@@ -182,7 +183,7 @@ func (p *program) stepByMachine(row *Row, op byte) {
 		row.Signed = !row.Signed
 	case op == cfaNegateRAState:
 		for i := range windowSize {
-			row.Regs[windowFirst+i] = Rule{Kind: Offset, Offset: int64(i * p.target.wordSize())}
+			row.set(uint64(windowFirst+i), Rule{Kind: Offset, Offset: int64(i * p.target.wordSize())})
 		}
 	default:
 		p.fail(ErrUnsupported, "unknown instruction")
@@ -247,7 +248,10 @@ func (p *program) rememberState(row *Row) {
 		p.fail(ErrUnsupported, "too many remembered states")
 		return
 	}
-	row.remembered = append(row.remembered, row.Rules)
+
+	depth := len(row.remembered)
+	row.remembered = slices.Grow(row.remembered, 1)[:depth+1]
+	row.remembered[depth].assign(&row.Rules)
 }
 
 func (p *program) restoreState(row *Row) {
@@ -256,18 +260,19 @@ func (p *program) restoreState(row *Row) {
 		p.fail(ErrDamaged, "no remembered state to restore")
 		return
 	}
-	row.Rules = row.remembered[last]
+	row.assign(&row.remembered[last])
 	row.remembered = row.remembered[:last]
 }
 
 func (row *Row) set(column uint64, rule Rule) {
 	if column < Columns {
 		row.Regs[column] = rule
+		row.Used = max(row.Used, int(column)+1)
 	}
 }
 
 func (row *Row) restore(column uint64) {
 	if column < Columns {
-		row.Regs[column] = row.initial[column]
+		row.set(column, row.initial.Regs[column])
 	}
 }

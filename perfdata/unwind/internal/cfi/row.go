@@ -33,6 +33,24 @@ type Rules struct {
 	CFA    Rule          // of kind Register or ValExpression, or Unspecified if the table defines none
 	Regs   [Columns]Rule // by DWARF register number
 	Signed bool          // the return address carries arm64's pointer authentication code
+	Used   int           // the Regs from this index on are Unspecified
+}
+
+// assign makes r equal to other. It copies only the columns in use, which on x86 are a quarter of all.
+func (r *Rules) assign(other *Rules) {
+	n := max(r.Used, other.Used)
+	copy(r.Regs[:n], other.Regs[:n])
+	r.CFA = other.CFA
+	r.Signed = other.Signed
+	r.Used = other.Used
+}
+
+// reset makes all rules Unspecified.
+func (r *Rules) reset() {
+	clear(r.Regs[:r.Used])
+	r.CFA = Rule{}
+	r.Signed = false
+	r.Used = 0
 }
 
 // A Row holds the rules for a range of addresses. It is large, and keeps scratch
@@ -43,6 +61,6 @@ type Row struct {
 	ReturnColumn int    // the index in Regs of the return address
 	Signal       bool   // a signal frame: the "return address" is that of an interrupted instruction
 
-	initial    [Columns]Rule // Regs after the CIE's instructions, for DW_CFA_restore
-	remembered []Rules       // the stack of DW_CFA_remember_state
+	initial    Rules   // those after the CIE's instructions, for DW_CFA_restore
+	remembered []Rules // the stack of DW_CFA_remember_state
 }

@@ -3,6 +3,7 @@ package tracefmt
 import (
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/header"
@@ -149,11 +150,19 @@ func (d *Data) parseFormats() error {
 	parser := formatParser{order: d.ByteOrder, longSize: d.kernelLongSize()}
 	systems := append([]System{{Name: ftraceSystem, Formats: d.Ftrace}}, d.Systems...)
 
+	printk := d.PrintkFormats
+	kernel := &machine{
+		order:     parser.order,
+		longSize:  parser.longSize,
+		constants: sync.OnceValue(func() map[uint64]string { return parseConstants(printk) }),
+	}
+
 	var firstErr error
 	for _, system := range systems {
 		for _, text := range system.Formats {
 			format, err := parser.parse(system.Name, text)
 			if err == nil {
+				format.program = &program{machine: kernel}
 				d.formats[format.ID] = format
 			} else if firstErr == nil {
 				firstErr = err

@@ -2,5 +2,6 @@
 //
 // Get the formats of a recording with [FromFeatures], find that of an event
 // with [Data.Format] and the attr's Config, and read each of its Fields from a
-// sample's Raw bytes with [Field.Value].
+// sample's Raw bytes with [Field.Value]. [Format.AppendPrinted] gives the text that
+// the kernel would print for the sample.
 package tracefmt

@@ -14,6 +14,8 @@ type Format struct {
 	Fields   []Field
 	PrintFmt string
 	Text     string // all of the format file
+
+	program *program
 }
 
 // A Kind says how the bytes of a field are to be read.

@@ -94,7 +94,10 @@ func handleSignals() {
 // programCommand returns the command that the name of the program stands for.
 func (a *app) programCommand(program string) *cobra.Command {
 	name := strings.TrimSuffix(filepath.Base(program), ".exe")
-	if name == "perf_to_profile" {
+	switch name {
+	case "perf":
+		return a.perfCommand()
+	case "perf_to_profile":
 		return a.perfToProfileCommand()
 	}
 	return a.rootCommand()
@@ -151,6 +154,7 @@ error, and 2 for wrong usage.`
 		a.diffCommand(),
 		a.disasmCommand(),
 		a.asmCommand(),
+		a.perfCommand(),
 	)
 	return root
 }
@@ -205,6 +209,7 @@ func (a *app) exit(cmd *cobra.Command, err error) int {
 	}
 	_, wrongUsage := errors.AsType[usageError](err)
 
+	status := exitFailure
 	switch {
 	case err == nil, errors.Is(err, syscall.EPIPE):
 		return exitSuccess
@@ -214,13 +219,17 @@ func (a *app) exit(cmd *cobra.Command, err error) int {
 		a.say(strings.Join(a.inputs, ", ") + ": " + err.Error())
 	case wrongUsage, !a.started:
 		a.say(fmt.Sprintf("%v\nsee %s --help", err, cmd.CommandPath()))
-		return exitUsage
+		status = exitUsage
 	case a.inputIsForbidden(err):
 		a.say(err.Error() + "\nsudo perf record writes files that only root can read; take this one over with sudo chown")
 	default:
 		a.say(err.Error())
 	}
-	return exitFailure
+
+	if own, ok := errors.AsType[statusError](err); ok {
+		return own.status
+	}
+	return status
 }
 
 // inputIsForbidden reports whether err denies access to the first input, or to a file in it.

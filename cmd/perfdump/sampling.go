@@ -122,15 +122,20 @@ func (a *app) withSession(path string, flags *sampleFlags, job sampleJob) error 
 
 	return a.withNaming(path, &flags.namingFlags, func(symbols *symbolize.Options) error {
 		flags.symbols = *symbols
-		return a.openSession(path, flags, job)
+		return a.withNewSession(path, flags, func(s *session.Session) error { return a.runSession(s, flags, job) })
 	})
 }
 
-// openSession is withSession once the flags have been checked.
-func (a *app) openSession(path string, flags *sampleFlags, job sampleJob) error {
+// withNewSession runs a job on a session of FILE, and closes that.
+func (a *app) withNewSession(path string, flags *sampleFlags, job func(*session.Session) error) error {
+	run := func(s *session.Session) error {
+		defer s.Close()
+		return job(s)
+	}
+
 	if path == "-" {
 		return a.withReader(path, perfdata.TimeOrder, func(r *perfdata.Reader) error {
-			return a.runSession(session.FromReader(r, &flags.session), flags, job)
+			return run(session.FromReader(r, &flags.session))
 		})
 	}
 	return a.withFile(path, func(f *perfdata.File) error {
@@ -138,14 +143,12 @@ func (a *app) openSession(path string, flags *sampleFlags, job sampleJob) error 
 			a.bar = newProgress(f.Size())
 			flags.session.Record = a.bar.record
 		}
-		return a.runSession(session.New(f, &flags.session), flags, job)
+		return run(session.New(f, &flags.session))
 	})
 }
 
-// runSession runs a job on a session, and closes that.
+// runSession runs a job on a session, with a symbolizer for it.
 func (a *app) runSession(s *session.Session, flags *sampleFlags, job sampleJob) error {
-	defer s.Close()
-
 	// The job would find a wrong name too, but could not tell that it is wrong usage.
 	if name := flags.export.Event; name != "" {
 		if _, err := export.Select(s.Events(), name); err != nil {

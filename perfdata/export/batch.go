@@ -38,8 +38,6 @@ type sampleBatch struct {
 	contexts []sampleContext
 	words    []uint64
 
-	spillDue bool // the goroutine that counts sends this back with the batch
-
 	// One core writes these fields for every sample while the other reads those of
 	// the batch before. The padding keeps the two out of each other's cache lines.
 	_ [128]byte

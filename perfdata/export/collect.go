@@ -26,13 +26,10 @@ func Collect(s *session.Session, opts *Options) (*Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newCollector().collect(src)
-}
 
-// collect returns a profile of the entries that were not spilled.
-func (c *collector) collect(src *source) (*Profile, error) {
+	c := newCollector()
 	times := c.run(src)
-	c.nameLocations(src)
+	src.nameAll(c.locations)
 	if err := src.cancelled(); err != nil {
 		return nil, err
 	}
@@ -42,34 +39,35 @@ func (c *collector) collect(src *source) (*Profile, error) {
 		name:      src.Name(),
 		meta:      src.Meta(),
 		threads:   src.opts.Threads,
+		series:    src.series(),
 		locations: c.locations,
 		entries:   c.entries,
 		times:     times,
 	}
 
-	if src.selected != nil {
-		p.series = []series{*src.selected}
-	} else {
-		p.series = groupSeries(p.meta.Events)
-	}
+	sampled := map[int]bool{}
 	for _, e := range c.entries {
-		c.sampled[e.event] = true
+		sampled[e.event] = true
 	}
-	p.dropUnsampledSeries(c.sampled)
+	p.dropUnsampledSeries(sampled)
 	p.assignSeries()
 	return p, nil
 }
 
-// nameLocations looks up the locations that are new since the last call. The
-// kernel's come last, since its symbols may still be loading.
-func (c *collector) nameLocations(src *source) {
-	unnamed := c.locations[c.named:]
-	c.named = len(c.locations)
+// series returns what the events are counted in.
+func (s *source) series() []series {
+	if s.selected != nil {
+		return []series{*s.selected}
+	}
+	return groupSeries(s.Meta().Events)
+}
 
+// nameAll looks up locations. The kernel's come last, since its symbols may still be loading.
+func (s *source) nameAll(locations []location) {
 	for _, inKernel := range []bool{false, true} {
-		for i := range unnamed {
-			if l := &unnamed[i]; l.Kernel() == inKernel {
-				l.lines = src.lookup(l.Frame)
+		for i := range locations {
+			if l := &locations[i]; l.Kernel() == inKernel {
+				l.lines = s.lookup(l.Frame)
 			}
 		}
 	}
@@ -84,17 +82,11 @@ func (c *collector) nameLocations(src *source) {
 // can belong to one entry: the same code may be at another address in another
 // process, and every new map of a process starts a new context.
 //
-// While run lasts, all of a collector belongs to the goroutine that counts, unless that has no batch.
+// While run lasts, all of a collector belongs to the goroutine that counts.
 type collector struct {
 	// The result.
 	locations []location
 	entries   []*entry
-	named     int          // how many of the locations have been looked up
-	sampled   map[int]bool // by event
-
-	// spill, if not nil, takes the entries whenever there are many. They are then no part of the result.
-	spill     func(*entry)
-	spillNext bool // all locations are named, so the entries go before the next batch is counted
 
 	tallies       tallyTable
 	seeds         [2]maphash.Seed // one for each half of a tallyKey
@@ -129,7 +121,6 @@ type entryKey struct {
 func newCollector() *collector {
 	return &collector{
 		seeds:          [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()},
-		sampled:        map[int]bool{},
 		contextIDs:     map[sampleContext]uint64{},
 		locationIDs:    map[locationKey]uint32{},
 		entriesByStack: map[entryKey]*entry{},
@@ -150,11 +141,7 @@ func (c *collector) run(src *source) timeSpan {
 	var counting sync.WaitGroup
 	counting.Go(func() {
 		for b := range filled {
-			if c.spillNext {
-				c.spillEntries()
-			}
 			c.count(b)
-			b.spillDue = c.spill != nil && len(c.entries) >= maxHeldEntries
 			free <- b
 		}
 		c.tallies.flush()
@@ -166,33 +153,11 @@ func (c *collector) run(src *source) timeSpan {
 	var times timeSpan
 	for {
 		b := <-free
-		if b.spillDue {
-			c.prepareSpill(src, b, free)
-		}
-
 		more := b.fill(src, &times)
 		filled <- b
 		if !more {
 			return times
 		}
-	}
-}
-
-// prepareSpill waits for the batches besides b to be counted, and names their locations.
-// Only the goroutine that reads the session may use its symbolizer.
-func (c *collector) prepareSpill(src *source, b *sampleBatch, free chan *sampleBatch) {
-	var others [batchesInFlight - 1]*sampleBatch
-	for i := range others {
-		others[i] = <-free
-	}
-
-	c.nameLocations(src)
-	c.spillNext = true
-
-	b.spillDue = false
-	for _, other := range others {
-		other.spillDue = false
-		free <- other
 	}
 }
 

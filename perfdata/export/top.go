@@ -110,17 +110,7 @@ func newTopTable(by Grouping) *topTable {
 	return &topTable{by: by, rows: []Row{}, rowByKey: map[rowKey]int{}}
 }
 
-// merge adds the rows of a table of other samples.
-func (t *topTable) merge(other *topTable) {
-	for _, from := range other.rows {
-		i := t.row(from.Name, from.DSO)
-		t.rows[i].Samples += from.Samples
-		t.rows[i].Self += from.Self
-		t.rows[i].Total += from.Total
-	}
-}
-
-// add counts an entry. The locations that its stack refers to may grow from call to call.
+// add counts an entry.
 func (t *topTable) add(e *entry, locations []location) {
 	stack := t.rowsOfEntry(e, locations)
 
@@ -145,8 +135,8 @@ func (t *topTable) rowsOfEntry(e *entry, locations []location) []int {
 		return t.stack
 	}
 
-	if missing := len(locations) - len(t.locationRows); missing > 0 {
-		t.locationRows = append(t.locationRows, make([][]int, missing)...)
+	if t.locationRows == nil {
+		t.locationRows = make([][]int, len(locations))
 	}
 	for _, id := range e.stack {
 		if t.locationRows[id] == nil {

@@ -1,0 +1,287 @@
+package export
+
+import (
+	"sync"
+
+	"github.com/goperfdata/go-perfdata/perfdata/session"
+	"github.com/goperfdata/go-perfdata/records"
+)
+
+const (
+	// framesInRound is about how many frames a ranker reads before it names them.
+	framesInRound = 1 << 18
+	// batchesInRound is how far reading may run ahead. It covers the time that counting the last round takes.
+	batchesInRound = 4
+	// maxPlaces is the number of places above which a ranker forgets them all.
+	maxPlaces = 1 << 17
+)
+
+// A ranker adds samples to rows without keeping their stacks, so that its memory grows only with the rows.
+//
+// It works in rounds. While the caller's goroutine reads a round, a second one numbers the places
+// that the frames are at, and holds the stacks as lists of those numbers. Between rounds, the caller's
+// goroutine, which alone may use the symbolizer, finds the rows of the new places. The second
+// goroutine begins the next round by counting the held stacks in those rows.
+type ranker struct {
+	table  *topTable          // numbers the rows, and has no counts until the end
+	counts map[int]*rowCounts // by event, since which events the result is about is known only at the end
+
+	placeNumbers map[placeKey]uint32
+	unnamed      []location // the places that are new in this round
+	// The rows of place i, innermost first, are placeRows[rowsStart[i]:rowsStart[i+1]].
+	placeRows []int32
+	rowsStart []int32
+
+	held       []heldSample
+	heldPlaces []uint32 // the stacks of held, end to end
+
+	frames, lastFrames []session.Frame // of the sample that is being held, and of the one before
+}
+
+// A placeKey is a place in a file or, without one, an address. It has no padding, which makes hashing it fast.
+type placeKey struct {
+	object *session.Object
+	offset uint64
+	flags  uint64
+}
+
+// The flags of a placeKey.
+const (
+	placeInKernel = 1 << iota
+	placeIsReturn
+)
+
+// A heldSample waits for its places to get their rows.
+type heldSample struct {
+	event  int
+	depth  int
+	period uint64
+}
+
+// rowCounts has what the samples of one event add to each row.
+type rowCounts struct {
+	rows    []rowCount
+	samples uint64
+}
+
+type rowCount struct {
+	samples, self, total uint64
+	// lastSample is the number of the last sample that is in total, or 0.
+	// A row that recursion repeats on a stack thus counts once.
+	lastSample uint64
+}
+
+func newRanker(by Grouping) *ranker {
+	return &ranker{
+		table:        newTopTable(by),
+		counts:       map[int]*rowCounts{},
+		placeNumbers: map[placeKey]uint32{},
+		rowsStart:    []int32{0},
+	}
+}
+
+// run counts all samples of src.
+func (r *ranker) run(src *source) {
+	free := make(chan *sampleBatch, batchesInRound)
+	for range batchesInRound {
+		free <- new(sampleBatch)
+	}
+
+	for more := true; more; {
+		more = r.readRound(src, free)
+		r.nameNewPlaces(src)
+	}
+	r.countHeld()
+}
+
+// readRound holds the next samples, and reports whether src may have more.
+// The second goroutine has ended when it returns, even by a panic.
+func (r *ranker) readRound(src *source, free chan *sampleBatch) bool {
+	filled := make(chan *sampleBatch, batchesInRound)
+
+	var second sync.WaitGroup
+	second.Go(func() {
+		r.countHeld()
+		for b := range filled {
+			r.holdBatch(b)
+			free <- b
+		}
+	})
+	defer second.Wait()
+	defer close(filled)
+
+	var times timeSpan
+	for frames := 0; frames < framesInRound; {
+		b := <-free
+		more := b.fill(src, &times)
+		frames += len(b.words) + len(b.samples)
+		filled <- b
+		if !more {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *ranker) holdBatch(b *sampleBatch) {
+	var record records.Sample
+	sample := session.Sample{Record: &record}
+
+	chainStart := 0
+	for i := range b.samples {
+		s := &b.samples[i]
+		context := &b.contexts[s.context]
+		record.Misc = context.mode
+		record.IP = s.ip
+		sample.Maps = context.maps
+		sample.Callchain = b.words[chainStart:s.chainEnd]
+		chainStart = s.chainEnd
+
+		r.frames = sample.AppendStack(r.frames[:0])
+		r.holdFrames()
+		r.held = append(r.held, heldSample{event: context.event, depth: len(r.frames), period: s.period})
+		r.frames, r.lastFrames = r.lastFrames, r.frames
+	}
+}
+
+// holdFrames appends the places of r.frames to the held ones.
+// Most outer frames are those of the sample before, and need no lookup.
+func (r *ranker) holdFrames() {
+	own := len(r.frames)
+	last := len(r.lastFrames)
+	for own > 0 && last > 0 && r.frames[own-1] == r.lastFrames[last-1] {
+		own--
+		last--
+	}
+	shared := r.heldPlaces[len(r.heldPlaces)-len(r.frames[own:]):]
+
+	for _, f := range r.frames[:own] {
+		r.heldPlaces = append(r.heldPlaces, r.placeOf(f))
+	}
+	r.heldPlaces = append(r.heldPlaces, shared...)
+}
+
+// placeOf returns the number of a frame's place, which may be new.
+func (r *ranker) placeOf(f session.Frame) uint32 {
+	key := placeKey{offset: f.Address}
+	if f.Map != nil {
+		key.object = f.Map.Object
+		key.offset = f.Map.FileOffset(f.Address)
+	}
+	if f.Kernel() {
+		key.flags |= placeInKernel
+	}
+	if f.Return {
+		key.flags |= placeIsReturn
+	}
+
+	number, ok := r.placeNumbers[key]
+	if !ok {
+		number = uint32(len(r.placeNumbers))
+		r.placeNumbers[key] = number
+		r.unnamed = append(r.unnamed, location{Frame: f})
+	}
+	return number
+}
+
+// nameNewPlaces finds the rows of the places that are new in this round.
+func (r *ranker) nameNewPlaces(src *source) {
+	src.nameAll(r.unnamed)
+	for i := range r.unnamed {
+		for _, row := range r.table.rowsOfLocation(&r.unnamed[i]) {
+			r.placeRows = append(r.placeRows, int32(row))
+		}
+		r.rowsStart = append(r.rowsStart, int32(len(r.placeRows)))
+	}
+
+	clear(r.unnamed)
+	r.unnamed = r.unnamed[:0]
+}
+
+// countHeld adds the held samples to their rows, and forgets them.
+func (r *ranker) countHeld() {
+	places := r.heldPlaces
+	for _, s := range r.held {
+		r.count(s, places[:s.depth])
+		places = places[s.depth:]
+	}
+
+	r.held = r.held[:0]
+	r.heldPlaces = r.heldPlaces[:0]
+	r.lastFrames = r.lastFrames[:0]
+
+	if len(r.placeNumbers) > maxPlaces {
+		clear(r.placeNumbers)
+		r.placeRows = r.placeRows[:0]
+		r.rowsStart = r.rowsStart[:1]
+	}
+}
+
+// count gives a sample's period to the innermost row of its stack as self, and to all as total.
+func (r *ranker) count(s heldSample, stack []uint32) {
+	counts := r.counts[s.event]
+	if counts == nil {
+		counts = new(rowCounts)
+		r.counts[s.event] = counts
+	}
+	counts.samples++
+
+	for depth, place := range stack {
+		for i, row := range r.placeRows[r.rowsStart[place]:r.rowsStart[place+1]] {
+			c := counts.of(int(row))
+			if depth == 0 && i == 0 {
+				c.samples++
+				c.self += s.period
+			}
+			if c.lastSample != counts.samples {
+				c.lastSample = counts.samples
+				c.total += s.period
+			}
+		}
+	}
+}
+
+// of returns the counts of a row. They are valid until the next call.
+func (c *rowCounts) of(row int) *rowCount {
+	if row >= len(c.rows) {
+		c.rows = append(c.rows, make([]rowCount, row+1-len(c.rows))...)
+	}
+	return &c.rows[row]
+}
+
+// ranking returns the rows of the first series that has samples.
+func (r *ranker) ranking(src *source) Ranking {
+	sampled := map[int]bool{}
+	for event := range r.counts {
+		sampled[event] = true
+	}
+	p := &Profile{series: src.series()}
+	p.dropUnsampledSeries(sampled)
+
+	result := newTopTable(r.table.by)
+	if len(sampled) > 0 {
+		for _, event := range p.series[0].events {
+			r.addCounts(result, event)
+		}
+	}
+	return Ranking{Events: p.Events(), Rows: result.sortedRows()}
+}
+
+// addCounts adds to a table the rows that the samples of an event are in.
+func (r *ranker) addCounts(to *topTable, event int) {
+	counts := r.counts[event]
+	if counts == nil {
+		return
+	}
+
+	for i, c := range counts.rows {
+		if c.lastSample == 0 {
+			continue
+		}
+		number := to.row(r.table.rows[i].Name, r.table.rows[i].DSO)
+		row := &to.rows[number]
+		row.Samples += c.samples
+		row.Self += c.self
+		row.Total += c.total
+	}
+}

@@ -227,6 +227,9 @@ func (r *Reader) Meta() Meta {
 // Order returns the order that the reader was made with.
 func (r *Reader) Order() Order { return r.order }
 
+// Live reports whether the reader follows a stream, so that Next may have to wait for it.
+func (r *Reader) Live() bool { return r.file.isLive() }
+
 // Options returns the options of the recording, as [File.Options] does.
 func (r *Reader) Options() Options { return r.file.opts }
 

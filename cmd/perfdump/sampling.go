@@ -142,6 +142,7 @@ func (a *app) withNewSession(path string, flags *sampleFlags, job func(*session.
 		if flags.progress && terminal(os.Stderr) {
 			a.bar = newProgress(f.Size())
 			flags.session.Record = a.bar.record
+			flags.session.RecordAhead = true
 		}
 		return run(session.New(f, &flags.session))
 	})

@@ -33,9 +33,15 @@ func (r *Replayer) AdvanceJIT(pid, tid int32, time uint64) {
 	if !r.jit.active {
 		return
 	}
-	if p := r.processOf(pid, tid); p != nil && p.jit != nil {
-		p.jit.advance(p, time)
+	p := r.processOf(pid, tid)
+	if p == nil || p.jit == nil {
+		return
 	}
+
+	if len(p.generated) > 0 && p.jit.hasDue(time) {
+		r.settler.settle() // Owner gives out the maps that are about to change
+	}
+	p.jit.advance(p, time)
 }
 
 // processOf returns the process of a thread of the host, or nil. It changes nothing.

@@ -66,6 +66,16 @@ func (j *jitProcess) advance(p *process, now uint64) {
 	}
 }
 
+// hasDue reports whether advancing to a time may change the maps.
+func (j *jitProcess) hasDue(now uint64) bool {
+	for _, t := range j.timelines {
+		if len(t.changes) > 0 && t.changes[0].time <= now {
+			return true
+		}
+	}
+	return false
+}
+
 func (j *jitProcess) apply(p *process, t *jitTimeline, change jitChange) {
 	if change.moved {
 		old := t.mapAt(change.from, change.load)

@@ -32,12 +32,15 @@ type Machine struct {
 	arch       arch.Arch
 	layout     KernelLayout
 	keepExited int
+	settler    *settler
 }
 
 // NewMachine returns the machine of a recording with the given features, before its first record.
 func NewMachine(set features.Set) *Machine {
+	settler := new(settler)
 	m := &Machine{
-		host:       newSystem(Host),
+		settler:    settler,
+		host:       newSystem(Host, settler),
 		guests:     map[SystemID]*system{},
 		guestByID:  map[uint64]SystemID{},
 		perfMaps:   storedPerfMaps(set),
@@ -152,7 +155,7 @@ func (m *Machine) system(id SystemID) *system {
 		return m.host
 	}
 	if m.guests[id] == nil {
-		m.guests[id] = newSystem(id)
+		m.guests[id] = newSystem(id, m.settler)
 	}
 	return m.guests[id]
 }

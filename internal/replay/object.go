@@ -59,15 +59,17 @@ type Object struct {
 // A file goes by its path and what else its map record has: the build id, or the device and inode.
 type objectTable struct {
 	guest    bool
+	settler  *settler
 	byKey    map[string]*Object
 	listings map[string]*listing  // by path
 	byBase   map[string][]*Object // files by base name, until two paths have it; then only the first
 	key      []byte               // reused for lookups
 }
 
-func newObjectTable(id SystemID) objectTable {
+func newObjectTable(id SystemID, settler *settler) objectTable {
 	return objectTable{
 		guest:    id != Host,
+		settler:  settler,
 		byKey:    map[string]*Object{},
 		listings: map[string]*listing{},
 		byBase:   map[string][]*Object{},
@@ -121,8 +123,13 @@ func (t *objectTable) noteBaseName(obj *Object) {
 	files := append(t.byBase[base], obj)
 
 	if first := files[0]; first.SharesBaseName || first.Path != obj.Path {
-		for _, file := range files {
-			file.SharesBaseName = true
+		if first.SharesBaseName {
+			obj.SharesBaseName = true
+		} else {
+			t.settler.settle()
+			for _, file := range files {
+				file.SharesBaseName = true
+			}
 		}
 		files = files[:1]
 	}

@@ -32,8 +32,8 @@ type system struct {
 	hasBPFMap bool
 }
 
-func newSystem(id SystemID) *system {
-	return &system{id: id, threads: newThreadTable(), objects: newObjectTable(id)}
+func newSystem(id SystemID, settler *settler) *system {
+	return &system{id: id, threads: newThreadTable(), objects: newObjectTable(id, settler)}
 }
 
 // addMap applies a map record and returns its map, or nil if perf ignores it.

@@ -26,6 +26,9 @@ type Options struct {
 	// Record, if not nil, is called with every record as it is read, before any sample that comes of it.
 	// It runs inside [Session.Next], and the record is valid until it returns. It may close the session.
 	Record func(*records.Record)
+	// RecordAhead lets Record be called before an export has written the samples of earlier
+	// records. Without it, a session that has a Record is printed on one core.
+	RecordAhead bool
 }
 
 // A Session goes through the samples of a recording once. It is not safe for concurrent use.
@@ -44,6 +47,7 @@ type Session struct {
 	watch   cancel.Watch // of the recording's context
 
 	unwinding unwinding
+	settle    func() // see ReadAhead; may be nil
 
 	kallsyms string
 	losses   Losses
@@ -160,6 +164,10 @@ func (s *Session) end() {
 
 // push replays a record, and takes from it what is no sample.
 func (s *Session) push(rec *records.Record) {
+	if s.settle != nil && s.replay.Unsettles(rec) {
+		s.settle()
+	}
+
 	if s.opts.Record != nil {
 		s.replay.UseSchema(rec.Schema) // so that the callback sees the record's events
 		s.opts.Record(rec)

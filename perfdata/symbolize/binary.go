@@ -180,7 +180,9 @@ func (b *binary) function(addr uint64) (symtab.Symbol, bool) {
 
 // sourceLines returns what DWARF, or else Go's table, says about an address.
 func (b *binary) sourceLines(addr uint64) []Location {
-	frames, err := b.dwarf.Lookup(addr)
+	var frames []debuginfo.Frame
+	var err error
+	b.z.unlocked(func() { frames, err = b.dwarf.Lookup(addr) })
 	b.noteMissingLines(err)
 	if len(frames) == 0 {
 		return b.goLines(addr)

@@ -49,17 +49,10 @@ func (z *Symbolizer) locateWithStored(f session.Frame, inFiles func(session.Fram
 		return stored
 	}
 
-	if stored == nil {
-		return inFiles(f)
-	}
-
-	// The frame has its name, so a file that is missing costs only its lines.
-	known := len(z.problems)
+	z.problems.noteNeed(f.Map.Object.Name, stored == nil)
 	found := inFiles(f)
-	for i := known; i < len(z.problems); i++ {
-		if problem := &z.problems[i]; problem.Name == f.Map.Object.Name {
-			problem.Name = "the lines of " + problem.Name
-		}
+	if stored == nil {
+		return found
 	}
 
 	// The stored name was found where the right file was. A file that disagrees with it is another.

@@ -18,6 +18,9 @@ type jitCode struct {
 
 // openJITDump is called by the session for each dump that a process announces.
 func (z *Symbolizer) openJITDump(announcement *session.Map) *jitdump.Dump {
+	z.mu.Lock()
+	defer z.mu.Unlock()
+
 	dump, err := z.finder.OpenJITDump(announcement)
 	obj := announcement.Object
 	if err == nil || (dump == nil && z.stored.fileOf(obj) != nil) {
@@ -31,7 +34,7 @@ func (z *Symbolizer) openJITDump(announcement *session.Map) *jitdump.Dump {
 	if errors.Is(err, header.ErrTruncated) {
 		p.Help = "let the process end by itself, so that it writes all of its dump"
 	}
-	z.addProblem(p)
+	z.problems.add("", p)
 	return dump
 }
 

@@ -122,7 +122,8 @@ func (z *Symbolizer) demangled(linkage string) string {
 	if z.opts.Short {
 		style = demangle.Short
 	}
-	name := demangle.Name(linkage, style)
+	var name string
+	z.unlocked(func() { name = demangle.Name(linkage, style) })
 	if name == linkage {
 		return ""
 	}

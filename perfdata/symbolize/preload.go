@@ -18,6 +18,9 @@ type kallsymsLoad struct {
 // PreloadKernel starts to read the kernel's symbols in the background, for a caller that has seen a kernel
 // frame and looks it up later. The kernel takes longer to list them than a small recording takes to read.
 func (z *Symbolizer) PreloadKernel() {
+	z.mu.Lock()
+	defer z.mu.Unlock()
+
 	if z.closed || z.kernel != nil || z.preload != nil {
 		return
 	}

@@ -75,44 +75,36 @@ func (z *Symbolizer) helpFor(obj *session.Object, err error) string {
 
 // report notes why frames in an object have no name.
 func (z *Symbolizer) report(obj *session.Object, err error) {
-	z.addProblem(Problem{Name: obj.Name, Reason: err.Error(), Help: z.helpFor(obj, err)})
+	z.problems.add(obj.Name, Problem{Name: obj.Name, Reason: err.Error(), Help: z.helpFor(obj, err)})
 }
 
-// reportLines notes the first reason why frames in an object lack lines or inlined calls.
+// reportLines notes why frames in an object lack lines or inlined calls.
 func (z *Symbolizer) reportLines(obj *session.Object, err error) {
-	if z.lacksLines[obj] {
-		return
-	}
-	z.lacksLines[obj] = true
-
 	help := "give an intact copy with --search"
 	if errors.Is(err, objfile.ErrNotFound) {
 		help = "give that file with --search"
 	}
 	cause := strings.TrimPrefix(err.Error(), obj.Name+": ")
-	z.addProblem(Problem{Name: "the source lines of " + obj.Name, Reason: cause, Help: help})
-}
-
-// addProblem notes a problem once.
-func (z *Symbolizer) addProblem(p Problem) {
-	if !z.reported[p] {
-		z.reported[p] = true
-		z.problems = append(z.problems, p)
-	}
+	z.problems.addForLines(obj, Problem{Name: "the source lines of " + obj.Name, Reason: cause, Help: help})
 }
 
 // Problems lists the objects in which frames so far got no name, or no lines, for want of a file or of a part of one.
-func (z *Symbolizer) Problems() []Problem { return slices.Clone(z.problems) }
+func (z *Symbolizer) Problems() []Problem {
+	z.mu.Lock()
+	defer z.mu.Unlock()
+	return z.problems.list()
+}
 
 // Summary describes the Problems in one line. It is empty if there are none.
 func (z *Symbolizer) Summary() string {
-	if len(z.problems) == 0 {
+	problems := z.Problems()
+	if len(problems) == 0 {
 		return ""
 	}
 
 	var causes []string // in the order in which they first occurred
 	namesByCause := map[string][]string{}
-	for _, p := range z.problems {
+	for _, p := range problems {
 		cause := "(" + p.Reason + ")"
 		if p.Help != "" {
 			cause += ": " + p.Help

@@ -3,6 +3,7 @@ package symbolize
 import (
 	"errors"
 	"runtime"
+	"sync"
 
 	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/internal/replay"
@@ -68,8 +69,12 @@ type cacheKey struct {
 // maxCachedFrames bounds the cache, which starts afresh when it is full.
 const maxCachedFrames = 1 << 18
 
-// A Symbolizer resolves the frames of one session. It is not safe for concurrent use.
+// A Symbolizer resolves the frames of one session. Several goroutines may look up frames at once,
+// but only while the session rests or as [session.Session.ReadAhead] allows. Close it after all have ended.
 type Symbolizer struct {
+	// mu guards what follows, and every symbolSource. A lookup lets go of it for its slow steps; see unlocked.
+	mu sync.Mutex
+
 	opts     Options
 	session  *session.Session
 	features features.Set
@@ -91,21 +96,18 @@ type Symbolizer struct {
 	cache map[cacheKey][]Location
 	names map[string]string // demangled, by linkage name
 
-	problems   []Problem
-	reported   map[Problem]bool
-	lacksLines map[*session.Object]bool // a problem says so
+	problems problemList
 }
 
 // New returns a symbolizer for the frames of s. It reads a file when a frame first needs it.
 func New(s *session.Session, opts *Options) *Symbolizer {
 	z := &Symbolizer{
-		session:    s,
-		features:   s.Meta().Features,
-		sources:    map[*session.Object]symbolSource{},
-		cache:      map[cacheKey][]Location{},
-		names:      map[string]string{},
-		reported:   map[Problem]bool{},
-		lacksLines: map[*session.Object]bool{},
+		session:  s,
+		features: s.Meta().Features,
+		sources:  map[*session.Object]symbolSource{},
+		cache:    map[cacheKey][]Location{},
+		names:    map[string]string{},
+		problems: newProblemList(),
 	}
 	if opts != nil {
 		z.opts = *opts
@@ -124,7 +126,7 @@ func New(s *session.Session, opts *Options) *Symbolizer {
 
 	stored, err := newStoredSymbols(z.features)
 	if err != nil {
-		z.addProblem(Problem{Name: "the embedded symbols", Reason: "damaged"})
+		z.problems.add("", Problem{Name: "the embedded symbols", Reason: "damaged"})
 	}
 	z.stored = stored
 
@@ -138,9 +140,19 @@ func New(s *session.Session, opts *Options) *Symbolizer {
 
 // Lookup returns the function that a frame is in, last, after any that were inlined into it. It
 // returns nil if it has no name. The result must not be changed. It stays valid after later calls.
-func (z *Symbolizer) Lookup(f session.Frame) []Location {
+func (z *Symbolizer) Lookup(f session.Frame) []Location { return z.LookupAt(f, 0) }
+
+// LookupAt is Lookup for work that is spread over goroutines. position, from 1 up, is where the call would
+// come if one goroutine made them all. [Symbolizer.Problems] goes by it, and so is the same in every run.
+func (z *Symbolizer) LookupAt(f session.Frame, position uint64) []Location {
 	if f.Map == nil {
 		return nil
+	}
+
+	z.mu.Lock()
+	defer z.mu.Unlock()
+	if position != 0 {
+		z.problems.noteUse(f.Map.Object.Name, position)
 	}
 
 	key := cacheKey{
@@ -165,6 +177,13 @@ func (z *Symbolizer) Lookup(f session.Frame) []Location {
 	}
 	z.cache[key] = locations
 	return locations
+}
+
+// unlocked runs a slow step of a lookup, which touches nothing that mu guards, while other lookups go on.
+func (z *Symbolizer) unlocked(step func()) {
+	z.mu.Unlock()
+	defer z.mu.Lock()
+	step()
 }
 
 // Close gives back the files that the symbolizer holds. Locations and Problems stay valid, but Lookup

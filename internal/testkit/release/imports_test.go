@@ -29,6 +29,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"internal/spesource", "internal/counters", "internal/deferred", "internal/replay",
 		"perfdata/internal/input", "perfdata/internal/frame", "perfdata/internal/order", "perfdata",
 		"perfdata/session", "perfdata/internal/locate", "perfdata/unwind", "perfdata/symbolize",
+		"perfdata/internal/pipeline",
 		"perfdata/internal/scriptline", "perfdata/export/perfscript",
 		"perfdata/export",
 		"internal/compat",

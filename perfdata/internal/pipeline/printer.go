@@ -1,0 +1,223 @@
+package pipeline
+
+import (
+	"bufio"
+	"io"
+
+	"github.com/goperfdata/go-perfdata/internal/cancel"
+	"github.com/goperfdata/go-perfdata/perfdata/session"
+	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
+)
+
+// A Formatter makes the text of samples. Each core has its own, so it may keep buffers and caches,
+// but the text must not depend on which samples it has seen.
+//
+// It runs while the session reads on. Of the session, it may call Events, which stays as it
+// was for its sample, and nothing else. What else it reads may change only after [Printer.Flush].
+type Formatter interface {
+	AppendSample(b []byte, s *Sample) []byte
+}
+
+// A Format describes a way to print samples.
+type Format struct {
+	Parts   Parts
+	Symbols *symbolize.Symbolizer // may be nil
+	// NewFormatter is called on the goroutine that reads the session.
+	NewFormatter func(*Names) Formatter
+}
+
+// maxInserted is how many bytes of text between samples fill a batch.
+const maxInserted = 64 << 10
+
+// A Printer prints the samples of a session in order, and formats them on all cores. Its methods and
+// all writes run on the goroutine that reads the session. Each Write has the text of one sample, except
+// that a [bufio.Writer] gets many at once, which saves it a copy.
+//
+// If the session may not be read ahead, as for a live stream, each sample is written at once.
+type Printer struct {
+	session *session.Session
+	out     io.Writer
+	format  Format
+	watch   cancel.Watch
+
+	ordered *Ordered[textBatch] // nil if samples are written at once
+	batch   *textBatch          // the one being filled
+	batches int                 // how many were submitted
+
+	// For samples that are written at once.
+	formatter Formatter
+	sample    Sample
+	line      []byte
+
+	err error
+}
+
+// A textBatch is some samples and the text between them, and then all of that as text.
+type textBatch struct {
+	number   int
+	samples  Samples
+	inserted []byte
+	inserts  []insert
+
+	text []byte
+	ends []int // of each sample and each insert in text
+
+	_ [128]byte // keeps the cores that fill and convert neighbours out of each other's cache lines
+}
+
+// An insert is text that comes before a sample of its batch, or after the last.
+type insert struct {
+	before int // the index of that sample
+	end    int // in the batch's inserted
+}
+
+// Print calls read, which goes through s and hands what it wants printed to the Printer. Print returns the
+// first error of w or of the session's context, when all is written and every goroutine has ended.
+// If read panics, as for SIGBUS in the recording, what it has handed over is still written.
+func Print(w io.Writer, s *session.Session, format Format, read func(*Printer)) (err error) {
+	p := &Printer{session: s, out: w, format: format, watch: cancel.NewWatch(s.Context(), s.Name())}
+
+	if s.ReadAhead(p.Flush) {
+		p.ordered = NewOrdered(p.newConverter, p.write)
+		p.batch = p.ordered.Batch()
+		defer p.ordered.Close()
+	} else {
+		p.formatter = format.NewFormatter(NewNames(s.Context(), format.Symbols))
+	}
+	defer s.ReadAhead(nil)
+
+	defer func() {
+		p.Flush()
+		if p.err == nil && p.watch.Look() {
+			p.err = p.watch.Err()
+		}
+		err = p.err
+	}()
+	read(p)
+	return nil
+}
+
+// Err returns the error that has ended the output, if one has. There is then no use in reading on.
+func (p *Printer) Err() error { return p.err }
+
+// Sample prints the session's current sample, or a changed copy of it.
+func (p *Printer) Sample(s *session.Sample) {
+	if p.err != nil {
+		return
+	}
+
+	if p.ordered == nil {
+		p.sample.set(p.session, s)
+		p.line = p.formatter.AppendSample(p.line[:0], &p.sample)
+		p.err = p.writeOnce(p.line)
+		return
+	}
+
+	p.batch.samples.Add(p.session, s, p.format.Parts)
+	if p.batch.samples.Full() {
+		p.submit()
+	}
+}
+
+// Text prints a copy of text after all that was handed over so far.
+func (p *Printer) Text(text []byte) {
+	if p.err != nil || len(text) == 0 {
+		return
+	}
+	if p.ordered == nil {
+		p.err = p.writeOnce(text)
+		return
+	}
+
+	b := p.batch
+	b.inserted = append(b.inserted, text...)
+	b.inserts = append(b.inserts, insert{before: b.samples.Len(), end: len(b.inserted)})
+	if len(b.inserted) >= maxInserted {
+		p.submit()
+	}
+}
+
+// Flush writes all that was handed over. No formatter runs from then until the next sample is.
+func (p *Printer) Flush() {
+	if p.ordered == nil || p.err != nil {
+		return
+	}
+
+	if p.batch.samples.Len() > 0 || len(p.batch.inserts) > 0 {
+		p.submit()
+	}
+	p.ordered.Flush()
+	p.err = p.ordered.Err()
+}
+
+func (p *Printer) submit() {
+	p.batch.number = p.batches
+	p.batches++
+	p.ordered.Submit()
+
+	p.err = p.ordered.Err()
+	p.batch = p.ordered.Batch()
+}
+
+func (p *Printer) newConverter() func(*textBatch) {
+	names := NewNames(p.session.Context(), p.format.Symbols)
+	formatter := p.format.NewFormatter(names)
+
+	return func(b *textBatch) {
+		names.StartBatch(b.number)
+		b.convert(formatter)
+	}
+}
+
+func (b *textBatch) convert(formatter Formatter) {
+	b.text = b.text[:0]
+	b.ends = b.ends[:0]
+
+	nextSample := 0
+	insertStart := 0
+	for _, in := range b.inserts {
+		b.appendSamples(formatter, nextSample, in.before)
+		nextSample = in.before
+
+		b.text = append(b.text, b.inserted[insertStart:in.end]...)
+		b.ends = append(b.ends, len(b.text))
+		insertStart = in.end
+	}
+	b.appendSamples(formatter, nextSample, b.samples.Len())
+}
+
+func (b *textBatch) appendSamples(formatter Formatter, from, to int) {
+	for i := from; i < to; i++ {
+		b.text = formatter.AppendSample(b.text, b.samples.At(i))
+		b.ends = append(b.ends, len(b.text))
+	}
+}
+
+// write delivers a batch, and empties it for the next use.
+func (p *Printer) write(b *textBatch) error {
+	b.samples.Reset()
+	b.inserted = b.inserted[:0]
+	b.inserts = b.inserts[:0]
+
+	if _, buffered := p.out.(*bufio.Writer); buffered {
+		return p.writeOnce(b.text)
+	}
+
+	start := 0
+	for _, end := range b.ends {
+		if err := p.writeOnce(b.text[start:end]); err != nil {
+			return err
+		}
+		start = end
+	}
+	return nil
+}
+
+// writeOnce writes nothing if the context is done, since the text may then lack names.
+func (p *Printer) writeOnce(text []byte) error {
+	if p.watch.Look() || len(text) == 0 {
+		return p.watch.Err()
+	}
+	_, err := p.out.Write(text)
+	return err
+}

@@ -95,6 +95,7 @@ type Symbolizer struct {
 
 	cache map[cacheKey][]Location
 	names map[string]string // demangled, by linkage name
+	seen  seenFilter        // the frames that were looked up, but not cached
 
 	problems problemList
 }
@@ -172,10 +173,7 @@ func (z *Symbolizer) LookupAt(f session.Frame, position uint64) []Location {
 	}
 
 	locations := z.resolve(f)
-	if len(z.cache) == maxCachedFrames {
-		clear(z.cache)
-	}
-	z.cache[key] = locations
+	z.remember(key, locations)
 	return locations
 }
 

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/goperfdata/go-perfdata/internal/wire"
+	"github.com/goperfdata/go-perfdata/perfdata/internal/pipeline"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/records"
 )
@@ -18,7 +19,7 @@ const (
 	maxContexts = 1 << 14
 )
 
-// Collect adds up the samples of a session, on two cores. Its memory grows
+// Collect adds up the samples of a session, on several cores. Its memory grows
 // with the number of distinct stacks, not of samples. If the session's context is
 // done before it has finished, it returns an error and no profile.
 func Collect(s *session.Session, opts *Options) (*Profile, error) {
@@ -62,13 +63,47 @@ func (s *source) series() []series {
 	return groupSeries(s.Meta().Events)
 }
 
-// nameAll looks up locations. The kernel's come last, since its symbols may still be loading.
+// locationsPerBatch is how many locations a core takes at a time.
+const locationsPerBatch = 128
+
+// A locationBatch is some locations that wait for their names.
+type locationBatch struct {
+	number    int
+	locations []*location
+}
+
+// nameAll looks up locations on all cores. The kernel's come last, since its symbols may still be loading.
 func (s *source) nameAll(locations []location) {
+	if s.opts.Symbolizer == nil {
+		return
+	}
+
+	work := pipeline.NewOrdered(s.newLocationNamer, func(*locationBatch) error { return s.cancelled() })
+	defer work.Close()
+
+	queue := make([]*location, 0, len(locations))
 	for _, inKernel := range []bool{false, true} {
 		for i := range locations {
 			if l := &locations[i]; l.Kernel() == inKernel {
-				l.lines = s.lookup(l.Frame)
+				queue = append(queue, l)
 			}
+		}
+	}
+
+	for some := range slices.Chunk(queue, locationsPerBatch) {
+		*work.Batch() = locationBatch{number: s.namedBatches, locations: some}
+		s.namedBatches++
+		work.Submit()
+	}
+	work.Flush()
+}
+
+func (s *source) newLocationNamer() func(*locationBatch) {
+	names := pipeline.NewNames(s.Context(), s.opts.Symbolizer)
+	return func(b *locationBatch) {
+		names.StartBatch(b.number)
+		for _, l := range b.locations {
+			l.lines = names.Lookup(l.Frame)
 		}
 	}
 }
@@ -94,7 +129,7 @@ type collector struct {
 	lastContextID uint64
 
 	locationIDs    map[locationKey]uint32
-	recentFrames   frameCache[uint32] // a shortcut to locationIDs
+	recentFrames   pipeline.FrameCache[uint32] // a shortcut to locationIDs
 	entriesByStack map[entryKey]*entry
 
 	// Buffers that are reused from sample to sample.
@@ -242,7 +277,7 @@ func (c *collector) entryFor(context *sampleContext, ip uint64, chain records.Ca
 	c.stack = c.stack[:0]
 	c.keyBytes = c.keyBytes[:0]
 	for _, f := range c.frames {
-		id, cached := c.recentFrames.get(f)
+		id, cached := c.recentFrames.Get(f)
 		if !cached {
 			*id = c.locationID(f)
 		}

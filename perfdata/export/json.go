@@ -5,26 +5,35 @@ import (
 	"math/bits"
 	"strconv"
 
+	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/text"
+	"github.com/goperfdata/go-perfdata/perfdata/internal/pipeline"
+	"github.com/goperfdata/go-perfdata/perfdata/internal/scriptline"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
 	"github.com/goperfdata/go-perfdata/records"
+	"github.com/goperfdata/go-perfdata/records/arch"
 )
 
-// JSON prints an object for each sample, a line each. Its keys are event, comm,
-// pid, tid, cpu, time, period, ip, stack, stack_cut if the stack ends early and, with a
-// tracepoint's, fields. It calls Write once for each sample, so w should be buffered.
+// JSON prints an object for each sample, a line each. Its keys are event, comm, pid, tid, cpu, time,
+// period, ip, stack and fields, and others such as branch_stack and data_src where a sample has them.
+// It uses the cores and w as [Text] does: it calls Write once for each sample, so w should be buffered.
 func JSON(w io.Writer, s *session.Session, opts *Options) error {
-	return printSamples(w, s, opts, sampleFormat{
-		appendSample: (*printer).appendJSONSample,
-		appendFrame:  appendJSONFrame,
-	})
+	const parts = pipeline.Raw | pipeline.Registers | pipeline.Branches
+	return printSamples(w, s, opts, parts, func(p *printer) pipeline.Formatter { return &jsonPrinter{printer: p} })
 }
 
-// appendJSONSample writes the object by hand, because package json would allocate for each sample.
-func (p *printer) appendJSONSample(b []byte, s *session.Sample) []byte {
+// A jsonPrinter makes the objects of JSON.
+type jsonPrinter struct {
+	*printer
+	branchEnds   *pipeline.FrameCache[branchEnd] // made at the first branch
+	dataSrcTexts map[records.DataSrc][]byte
+}
+
+// AppendSample writes the object by hand, because package json would allocate for each sample.
+func (p *jsonPrinter) AppendSample(b []byte, s *pipeline.Sample) []byte {
 	b = append(b, `{"event":`...)
-	b = text.Quote(b, p.eventName(s.Event))
+	b = text.Quote(b, p.eventName(s))
 	b = append(b, `,"comm":`...)
 	b = text.Quote(b, s.Comm)
 	b = append(b, `,"pid":`...)
@@ -48,24 +57,34 @@ func (p *printer) appendJSONSample(b []byte, s *session.Sample) []byte {
 	b = p.appendJSONFields(b, s)
 	b = appendJSONDetails(b, p.detailsOf(s))
 
-	attr := &p.Events()[s.Record.Event].Attr
-	b = p.appendJSONRegs(b, "regs_user", &s.Record.RegsUser, attr.SampleRegsUser)
-	b = p.appendJSONRegs(b, "regs_intr", &s.Record.RegsIntr, attr.SampleRegsIntr)
+	attr := p.recordAttr(s)
+	if s.Record.DataSrc != 0 || attr.SampleType&header.SampleDataSrc != 0 {
+		b = p.appendDataSrc(b, s.Record.DataSrc)
+	}
+	if attr.SampleType&header.SampleBranchStack != 0 {
+		b = p.appendBranches(b, s)
+	}
+	b = appendJSONRegs(b, s.Arch, "regs_user", &s.Record.RegsUser, attr.SampleRegsUser)
+	b = appendJSONRegs(b, s.Arch, "regs_intr", &s.Record.RegsIntr, attr.SampleRegsIntr)
 	return append(b, "}\n"...)
 }
 
-func (p *printer) appendJSONStack(b []byte, s *session.Sample) []byte {
+func (p *jsonPrinter) appendJSONStack(b []byte, s *pipeline.Sample) []byte {
 	p.stack = s.AppendStack(p.stack[:0])
 
 	b = append(b, `,"stack":[`...)
 	for _, f := range p.stack {
 		b = appendSeparator(b)
-		b = p.appendFrame(b, f)
+		frameText, cached := p.frameTexts.Get(f)
+		if !cached {
+			*frameText = appendJSONFrame((*frameText)[:0], f, p.names.Lookup(f))
+		}
+		b = append(b, *frameText...)
 	}
 	return append(b, ']')
 }
 
-func (p *printer) appendJSONFields(b []byte, s *session.Sample) []byte {
+func (p *jsonPrinter) appendJSONFields(b []byte, s *pipeline.Sample) []byte {
 	b = append(b, `,"fields":{`...)
 	for _, value := range p.tracepointFields(s) {
 		b = appendKey(b, value.Field.Name)
@@ -92,7 +111,7 @@ func appendJSONDetails(b []byte, details []detail) []byte {
 
 // appendJSONRegs appends registers by name, if there are any. They have a value
 // for each bit of mask, from the lowest up.
-func (p *printer) appendJSONRegs(b []byte, key string, regs *records.Regs, mask uint64) []byte {
+func appendJSONRegs(b []byte, machine arch.Arch, key string, regs *records.Regs, mask uint64) []byte {
 	if len(regs.Values) == 0 {
 		return b
 	}
@@ -103,7 +122,7 @@ func (p *printer) appendJSONRegs(b []byte, key string, regs *records.Regs, mask 
 		register := bits.TrailingZeros64(mask)
 		mask &^= 1 << register
 
-		b = appendKey(b, p.Arch().RegisterName(register, regs.ABI))
+		b = appendKey(b, machine.RegisterName(register, regs.ABI))
 		b = appendQuotedHex(b, value)
 	}
 	return append(b, '}')
@@ -157,6 +176,6 @@ func appendKey(b []byte, key string) []byte {
 // appendQuotedHex appends an address as a string, since many readers of JSON round large numbers.
 func appendQuotedHex(b []byte, v uint64) []byte {
 	b = append(b, '"')
-	b = appendHex(b, v)
+	b = scriptline.AppendHex(b, v)
 	return append(b, '"')
 }

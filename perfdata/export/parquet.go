@@ -7,6 +7,8 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/goperfdata/go-perfdata/features"
+	"github.com/goperfdata/go-perfdata/features/tracefmt"
+	"github.com/goperfdata/go-perfdata/perfdata/internal/pipeline"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 )
 
@@ -100,8 +102,12 @@ type rowMaker struct {
 	*source
 	host   string
 	clock  *features.ClockData // nil if the recording has no time of day
-	frames frameCache[parquetFrame]
-	stack  []session.Frame // a buffer
+	frames pipeline.FrameCache[parquetFrame]
+	labels eventLabels
+
+	// Buffers.
+	stack  []session.Frame
+	values []tracefmt.Value
 }
 
 // read overwrites rows with the next samples, and returns their number.
@@ -119,7 +125,7 @@ func (m *rowMaker) fill(row *parquetRow, s *session.Sample) {
 	ip := m.frame(s.IP())
 	*row = parquetRow{
 		Host:   m.host,
-		Event:  utf8Only(m.eventName(s.Event)),
+		Event:  utf8Only(m.labels.of(m.Events(), s.Event)),
 		Time:   int64(s.Time),
 		PID:    s.PID,
 		TID:    s.TID,
@@ -143,7 +149,7 @@ func (m *rowMaker) fill(row *parquetRow, s *session.Sample) {
 }
 
 func (m *rowMaker) frame(f session.Frame) parquetFrame {
-	named, cached := m.frames.get(f)
+	named, cached := m.frames.Get(f)
 	if !cached {
 		*named = parquetFrame{
 			Address: f.Address,
@@ -156,13 +162,16 @@ func (m *rowMaker) frame(f session.Frame) parquetFrame {
 
 // fieldMap returns the fields of a tracepoint's sample as text, or nil.
 func (m *rowMaker) fieldMap(s *session.Sample) map[string]string {
-	values := m.tracepointFields(s)
-	if len(values) == 0 {
+	if m.lacksFormats(s) {
+		m.readFormats()
+	}
+	m.values = m.appendTracepointFields(m.values[:0], s)
+	if len(m.values) == 0 {
 		return nil
 	}
 
-	fields := make(map[string]string, len(values))
-	for _, value := range values {
+	fields := make(map[string]string, len(m.values))
+	for _, value := range m.values {
 		fields[utf8Only(value.Field.Name)] = utf8Only(value.String())
 	}
 	return fields

@@ -2,66 +2,68 @@ package export
 
 import (
 	"io"
-	"strconv"
 
+	"github.com/goperfdata/go-perfdata/features/tracefmt"
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/perfdata/internal/pipeline"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
-	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
 	"github.com/goperfdata/go-perfdata/records/spe"
 )
 
-// A sampleFormat is a way to print samples one by one.
-type sampleFormat struct {
-	appendSample func(p *printer, b []byte, s *session.Sample) []byte
-	// appendFrame is given the result of looking the frame up.
-	appendFrame func(b []byte, f session.Frame, locations []symbolize.Location) []byte
-}
-
-// A printer prints the samples of a source. It appends to buffers that it reuses,
-// and keeps the text of recent frames, so that a typical sample allocates nothing.
+// A printer is what the formatters of text and JSON have in common. Each core has its own. It appends to
+// buffers that it reuses, and keeps the text of recent frames, so that a typical sample allocates nothing.
 type printer struct {
-	*source
-	format     sampleFormat
-	frameTexts frameCache[[]byte]
+	source *source // shared, and only read
+	names  *pipeline.Names
+	labels eventLabels
+
+	frameTexts pipeline.FrameCache[[]byte]
 
 	stack   []session.Frame
+	values  []tracefmt.Value
 	details []detail
-	scratch []byte
 }
 
-// printSamples calls w.Write once for each sample.
-func printSamples(w io.Writer, s *session.Session, opts *Options, format sampleFormat) error {
+// printSamples prints the wanted samples of a session. parts are those that the formatters read.
+func printSamples(
+	w io.Writer, s *session.Session, opts *Options, parts pipeline.Parts, newFormatter func(*printer) pipeline.Formatter,
+) error {
 	src, err := newSource(s, opts)
 	if err != nil {
 		return err
 	}
 
-	p := &printer{source: src, format: format}
-	var line []byte
-	for p.next() {
-		line = format.appendSample(p, line[:0], s.Sample())
-		if err := p.watch.Err(); err != nil {
-			return err
-		}
-		if _, err := w.Write(line); err != nil {
-			return err
-		}
+	format := pipeline.Format{
+		Parts:   parts,
+		Symbols: src.opts.Symbolizer,
+		NewFormatter: func(names *pipeline.Names) pipeline.Formatter {
+			return newFormatter(&printer{source: src, names: names})
+		},
 	}
-	return p.cancelled()
+	return pipeline.Print(w, s, format, func(out *pipeline.Printer) {
+		for out.Err() == nil && src.next() {
+			if src.lacksFormats(s.Sample()) {
+				out.Flush()
+				src.readFormats()
+			}
+			out.Sample(s.Sample())
+		}
+	})
 }
 
-// appendFrame appends the text of a frame, which it makes only if it is not cached.
-func (p *printer) appendFrame(b []byte, f session.Frame) []byte {
-	text, cached := p.frameTexts.get(f)
-	if !cached {
-		p.makeFrameText(text, f)
-	}
-	return append(b, *text...)
+func (p *printer) eventName(s *pipeline.Sample) string {
+	return p.labels.of(p.source.Events(), s.Event)
 }
 
-// makeFrameText fills a place in frameTexts.
-func (p *printer) makeFrameText(text *[]byte, f session.Frame) {
-	*text = p.format.appendFrame((*text)[:0], f, p.lookup(f))
+// recordAttr returns the attr that says which fields the record of a sample has.
+func (p *printer) recordAttr(s *pipeline.Sample) *header.Attr {
+	return &p.source.Events()[s.Record.Event].Attr
+}
+
+// tracepointFields returns the fields of a tracepoint's sample. The next call overwrites them.
+func (p *printer) tracepointFields(s *pipeline.Sample) []tracefmt.Value {
+	p.values = p.source.appendTracepointFields(p.values[:0], &s.Sample)
+	return p.values
 }
 
 // A detailKind says how the value of a detail is printed.
@@ -83,13 +85,13 @@ type detail struct {
 
 // detailsOf returns the details of a sample that are neither zero nor empty.
 // The next call overwrites them.
-func (p *printer) detailsOf(s *session.Sample) []detail {
+func (p *printer) detailsOf(s *pipeline.Sample) []detail {
 	p.details = p.details[:0]
 	p.addNumber("addr", detailAddress, s.Record.Addr)
 	p.addNumber("phys_addr", detailAddress, s.Record.PhysAddr)
 
 	weight := uint64(s.Record.Weight)
-	if p.Events()[s.Record.Event].Attr.SampleType&header.SampleWeightStruct != 0 {
+	if p.recordAttr(s).SampleType&header.SampleWeightStruct != 0 {
 		// The upper half holds two other latencies.
 		weight = uint64(uint32(weight))
 	}
@@ -99,19 +101,17 @@ func (p *printer) detailsOf(s *session.Sample) []detail {
 		p.addWords("kernel_leak", s.Leak.String())
 	}
 	if s.SPE != nil {
-		p.addSPEDetails(s.SPE)
+		p.addSPEDetails(s.SPE, s.SPESource)
 	}
 	return p.details
 }
 
-func (p *printer) addSPEDetails(r *spe.Record) {
+func (p *printer) addSPEDetails(r *spe.Record, source string) {
 	p.addWords("op", r.Op.String())
 	p.addWords("events", r.Events.String())
 	p.addNumber("issue_latency", detailNumber, uint64(r.IssueLatency))
 	p.addNumber("translation_latency", detailNumber, uint64(r.TranslationLatency))
-	if r.HasSource {
-		p.addWords("data_source", p.SPESource())
-	}
+	p.addWords("data_source", source)
 }
 
 func (p *printer) addNumber(name string, kind detailKind, number uint64) {
@@ -124,10 +124,4 @@ func (p *printer) addWords(name, words string) {
 	if words != "" {
 		p.details = append(p.details, detail{name: name, kind: detailWords, words: words})
 	}
-}
-
-// appendHex appends a number with the prefix 0x.
-func appendHex(b []byte, v uint64) []byte {
-	b = append(b, "0x"...)
-	return strconv.AppendUint(b, v, 16)
 }

@@ -32,14 +32,10 @@ type source struct {
 	selected *series      // nil if every event is wanted
 	watch    cancel.Watch // of the session's context
 
-	sawKernel bool // preloadKernel has been called
+	sawKernel    bool // preloadKernel has been called
+	namedBatches int  // how many batches of locations nameAll has made
 
-	// names holds the printed name of each of namedEvents, which is a list that the session has had.
-	names       []string
-	namedEvents []header.Event
-
-	formats *tracefmt.Data   // parsed at the first tracepoint sample
-	values  []tracefmt.Value // the buffer that tracepointFields returns
+	formats *tracefmt.Data // parsed at the first tracepoint sample
 }
 
 func newSource(s *session.Session, opts *Options) (*source, error) {
@@ -74,16 +70,21 @@ func (s *source) cancelled() error {
 	return s.watch.Err()
 }
 
-// eventName returns the name under which an event is printed.
-func (s *source) eventName(event int) string {
+// eventLabels has the names under which the events of a session are printed.
+type eventLabels struct {
+	events []header.Event // a list that the session has had
+	names  []string
+}
+
+// of returns the name of one of the session's present events.
+func (l *eventLabels) of(events []header.Event, event int) string {
 	// A stream can add or rename events, and the session then has a new list.
-	events := s.Events()
-	sameList := len(events) == len(s.namedEvents) && &events[0] == &s.namedEvents[0]
+	sameList := len(events) == len(l.events) && &events[0] == &l.events[0]
 	if !sameList {
-		s.names = eventNames(events)
-		s.namedEvents = events
+		l.names = eventNames(events)
+		l.events = events
 	}
-	return s.names[event]
+	return l.names[event]
 }
 
 // preloadKernel has the kernel's symbols read while the samples are.
@@ -123,60 +124,38 @@ func dsoName(f session.Frame) string {
 	return cmp.Or(f.ObjectName(), unknown)
 }
 
-// tracepointFields returns the fields of a tracepoint's sample, as far as its raw
-// data has them, without those that all tracepoints share. The next call overwrites them.
-func (s *source) tracepointFields(sample *session.Sample) []tracefmt.Value {
-	// The members of a group share one record, whose raw data is that of the event that overflowed.
-	ownsRecord := sample.Event == sample.Record.Event
-	attr := &s.Events()[sample.Record.Event].Attr
-	if attr.Type != header.TypeTracepoint || !ownsRecord {
-		return nil
-	}
+// hasTracepointData reports whether the raw data of a sample is that of a tracepoint, and its own.
+// The members of a group share one record, whose raw data is that of the event that overflowed.
+func (s *source) hasTracepointData(sample *session.Sample) bool {
+	return sample.Event == sample.Record.Event && s.Events()[sample.Event].Attr.Type == header.TypeTracepoint
+}
 
-	if s.formats == nil {
-		s.formats, _ = tracefmt.FromFeatures(s.Meta().Features) // the formats before any damage still serve
+// lacksFormats reports whether a sample needs formats, and none have been read.
+func (s *source) lacksFormats(sample *session.Sample) bool {
+	return s.formats == nil && s.hasTracepointData(sample)
+}
+
+// readFormats parses the formats of tracepoints. It is for the goroutine that reads the session.
+func (s *source) readFormats() {
+	s.formats, _ = tracefmt.FromFeatures(s.Meta().Features) // the formats before any damage still serve
+}
+
+// appendTracepointFields appends the fields of a tracepoint's sample, as far as
+// its raw data has them, without those that all tracepoints share.
+func (s *source) appendTracepointFields(values []tracefmt.Value, sample *session.Sample) []tracefmt.Value {
+	if !s.hasTracepointData(sample) {
+		return values
 	}
-	format := s.formats.Format(attr.Config)
+	format := s.formats.Format(s.Events()[sample.Event].Attr.Config)
 	if format == nil {
-		return nil
+		return values
 	}
 
-	s.values = s.values[:0]
 	for i := range format.Fields {
 		value, err := format.Fields[i].Value(sample.Record.Raw)
 		if err == nil && !value.Field.Common() {
-			s.values = append(s.values, value)
+			values = append(values, value)
 		}
 	}
-	return s.values
-}
-
-const (
-	frameCacheBits = 14
-	// goldenRatio is 2^64 divided by the golden ratio. The top bits of a product
-	// with it spread nearby addresses evenly.
-	goldenRatio = 0x9e3779b97f4a7c15
-)
-
-// A frameCache remembers a value for the frames that were seen last. A frame can
-// only be in the slot that its address hashes to, and replaces what was there.
-type frameCache[T any] struct {
-	slots [1 << frameCacheBits]struct {
-		frame session.Frame
-		used  bool
-		value T
-	}
-}
-
-// get returns the place of a frame's value. If that is not cached, the place
-// holds another frame's value, and the caller must overwrite it.
-func (c *frameCache[T]) get(f session.Frame) (value *T, cached bool) {
-	slot := &c.slots[(f.Address*goldenRatio)>>(64-frameCacheBits)]
-	if slot.used && slot.frame == f {
-		return &slot.value, true
-	}
-
-	slot.frame = f
-	slot.used = true
-	return &slot.value, false
+	return values
 }

@@ -3,97 +3,72 @@ package export
 import (
 	"io"
 	"strconv"
-	"unicode/utf8"
 
 	"github.com/goperfdata/go-perfdata/features/tracefmt"
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/text"
+	"github.com/goperfdata/go-perfdata/perfdata/internal/pipeline"
+	"github.com/goperfdata/go-perfdata/perfdata/internal/scriptline"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
 )
 
-// The least widths of the columns.
-const (
-	commWidth         = 16
-	tidWidth          = 7
-	cpuWidth          = 3
-	secondsWidth      = 5
-	microsecondsWidth = 6
-	periodWidth       = 10
-	addressWidth      = 16
-)
+// textFields are the fields of perf script that Text prints for every sample.
+const textFields = scriptline.Comm | scriptline.TID | scriptline.Period | scriptline.Event | scriptline.SymOff
 
-// Text prints the samples much as perf script does, but with a tracepoint's
-// fields as name=value and with control characters escaped. It calls Write once
-// for each sample, so w should be buffered.
+// Text prints the samples much as perf script does, but with a tracepoint's fields as name=value and with
+// control characters escaped. In a callchain, an inlined call is a frame that ends in "(inlined)", and a
+// frame's source line follows it on a line of its own.
+//
+// The samples are formatted on all cores, but w is only used on the caller's goroutine. Text calls Write once for
+// each sample, so w should be buffered. A [bufio.Writer] may get several whole samples at once.
 func Text(w io.Writer, s *session.Session, opts *Options) error {
-	return printSamples(w, s, opts, sampleFormat{
-		appendSample: (*printer).appendTextSample,
-		appendFrame:  appendTextFrame,
+	return printSamples(w, s, opts, pipeline.Raw, func(p *printer) pipeline.Formatter {
+		return &textPrinter{printer: p, layout: scriptline.Layout{Fields: textFields, Escape: true}}
 	})
 }
 
-// appendTextSample appends a sample in one of two layouts. With a callchain, it is a
-// heading, a line for each frame and an empty line. Without, it is a single line.
-func (p *printer) appendTextSample(b []byte, s *session.Sample) []byte {
-	sampleType := p.Events()[s.Record.Event].Attr.SampleType
-	hasStack := sampleType&header.SampleCallchain != 0 && s.SPE == nil
+// A textPrinter is the preset of perf script's layout that Text uses.
+type textPrinter struct {
+	*printer
+	layout  scriptline.Layout
+	ipTexts *pipeline.FrameCache[[]byte] // for samples without a callchain; made at the first
+	scratch []byte
+}
 
-	if hasStack {
-		b = text.Escape(b, s.Comm)
-	} else {
-		p.scratch = text.Escape(p.scratch[:0], s.Comm)
-		b = appendPadded(b, p.scratch, commWidth, ' ')
+// AppendSample appends a sample in one of two layouts. With a callchain, it is a
+// heading, the lines of each frame and an empty line. Without, it is a single line.
+func (p *textPrinter) AppendSample(b []byte, s *pipeline.Sample) []byte {
+	sampleType := p.recordAttr(s).SampleType
+	p.layout.Stacked = sampleType&header.SampleCallchain != 0 && s.SPE == nil
+	p.layout.Fields = textFields
+	if s.CPU >= 0 {
+		p.layout.Fields |= scriptline.CPU
 	}
-	b = p.appendTextColumns(b, s, sampleType)
+	if sampleType&header.SampleTime != 0 {
+		p.layout.Fields |= scriptline.Time
+	}
+
+	b = p.layout.AppendHeading(b, &scriptline.Heading{Comm: s.Comm, TID: s.TID, CPU: s.CPU, Time: s.Time})
+	b = p.layout.AppendEvent(b, s.Period, p.eventName(s))
+	b = b[:len(b)-1] // perf's heading ends in a space, and here all that follows starts with one
 
 	// As in perf, the fields of a tracepoint take the place of the ip.
 	fields := p.tracepointFields(s)
-	b = p.appendTextFields(b, fields)
-	if !hasStack && len(fields) == 0 {
-		b = append(b, ' ')
-		b = p.appendFrame(b, s.IP())
+	b = p.appendFields(b, fields)
+	if !p.layout.Stacked && len(fields) == 0 {
+		b = p.appendIP(b, s.IP())
 	}
 	b = appendTextDetails(b, p.detailsOf(s))
 	b = append(b, '\n')
 
-	if hasStack {
-		b = p.appendTextStack(b, s)
+	if p.layout.Stacked {
+		b = p.appendStack(b, s)
 	}
 	return b
 }
 
-// appendTextColumns appends text such as "    4242 [003]    12.000345:     250000 cycles:".
-func (p *printer) appendTextColumns(b []byte, s *session.Sample, sampleType header.SampleType) []byte {
-	p.scratch = strconv.AppendInt(p.scratch[:0], int64(s.TID), 10)
-	b = append(b, ' ')
-	b = appendPadded(b, p.scratch, tidWidth, ' ')
-
-	if s.CPU >= 0 {
-		b = append(b, " ["...)
-		b = appendNumber(b, uint64(s.CPU), 10, cpuWidth, '0')
-		b = append(b, ']')
-	}
-
-	if sampleType&header.SampleTime != 0 {
-		seconds := s.Time / 1e9
-		microseconds := s.Time % 1e9 / 1e3
-		b = append(b, ' ')
-		b = appendNumber(b, seconds, 10, secondsWidth, ' ')
-		b = append(b, '.')
-		b = appendNumber(b, microseconds, 10, microsecondsWidth, '0')
-		b = append(b, ':')
-	}
-
-	b = append(b, ' ')
-	b = appendNumber(b, s.Period, 10, periodWidth, ' ')
-
-	b = append(b, ' ')
-	b = text.Escape(b, p.eventName(s.Event))
-	return append(b, ':')
-}
-
-func (p *printer) appendTextFields(b []byte, fields []tracefmt.Value) []byte {
+func (p *textPrinter) appendFields(b []byte, fields []tracefmt.Value) []byte {
 	for _, value := range fields {
 		p.scratch = append(p.scratch[:0], value.Field.Name...)
 		p.scratch = append(p.scratch, '=')
@@ -113,7 +88,7 @@ func appendTextDetails(b []byte, details []detail) []byte {
 
 		switch d.kind {
 		case detailAddress:
-			b = appendHex(b, d.number)
+			b = scriptline.AppendHex(b, d.number)
 		case detailNumber:
 			b = strconv.AppendUint(b, d.number, 10)
 		case detailWords:
@@ -123,68 +98,94 @@ func appendTextDetails(b []byte, details []detail) []byte {
 	return b
 }
 
-func (p *printer) appendTextStack(b []byte, s *session.Sample) []byte {
+func (p *textPrinter) appendStack(b []byte, s *pipeline.Sample) []byte {
 	p.stack = s.AppendStack(p.stack[:0])
 	for _, f := range p.stack {
-		// This is appendFrame spelled out, which saves a call in the hottest loop of the format.
-		frameText, cached := p.frameTexts.get(f)
+		frameText, cached := p.frameTexts.Get(f)
 		if !cached {
-			p.makeFrameText(frameText, f)
+			*frameText = p.appendFrameLines((*frameText)[:0], f)
 		}
-
-		b = append(b, '\t')
 		b = append(b, *frameText...)
-		b = append(b, '\n')
 	}
 	return append(b, '\n')
 }
 
-// appendTextFrame appends text such as
-// "401136 main+0x16 (/bin/app) step.c:7 [step inlined at] main.c:20".
-func appendTextFrame(b []byte, f session.Frame, locations []symbolize.Location) []byte {
-	outermost := len(locations) - 1
+// appendFrameLines appends a frame of a callchain, such as
+//
+//	      401136 step+0x16 (inlined)
+//	step.c:7
+//	      401136 main+0x16 (/bin/app)
+//	main.c:20
+//
+// FlameScope keeps only the lines that end in a parenthesis, so nothing may follow the file's name.
+func (p *textPrinter) appendFrameLines(b []byte, f session.Frame) []byte {
+	locations := p.names.Lookup(f)
+	inlined, function := splitInlined(locations)
 
-	b = appendNumber(b, f.Address, 16, addressWidth, ' ')
+	for _, l := range inlined {
+		b = append(b, '\t')
+		b = p.appendFrame(b, f.Address, l.Function, function.Offset, "inlined")
+		b = appendSourceLine(b, "\n  ", &l)
+		b = append(b, '\n')
+	}
+
+	b = append(b, '\t')
+	b = p.appendFrame(b, f.Address, function.Function, function.Offset, f.ObjectName())
+	b = appendSourceLine(b, "\n  ", &function)
+	return append(b, '\n')
+}
+
+func (p *textPrinter) appendIP(b []byte, f session.Frame) []byte {
+	if p.ipTexts == nil {
+		p.ipTexts = new(pipeline.FrameCache[[]byte])
+	}
+	ipText, cached := p.ipTexts.Get(f)
+	if !cached {
+		*ipText = p.appendFrameWords((*ipText)[:0], f)
+	}
+	return append(b, *ipText...)
+}
+
+// appendFrameWords appends the frame of a sample that is a single line, such as
+// " 401136 main+0x16 (/bin/app) step.c:7 [step inlined at] main.c:20".
+func (p *textPrinter) appendFrameWords(b []byte, f session.Frame) []byte {
+	inlined, function := splitInlined(p.names.Lookup(f))
+
 	b = append(b, ' ')
-	b = text.Escape(b, symbolName(locations))
-	if len(locations) > 0 {
-		b = append(b, '+')
-		b = appendHex(b, locations[outermost].Offset)
+	b = p.appendFrame(b, f.Address, function.Function, function.Offset, f.ObjectName())
+	for _, l := range inlined {
+		b = appendSourceLine(b, " ", &l)
+		b = append(b, " ["...)
+		b = text.Escape(b, l.Function)
+		b = append(b, " inlined at]"...)
 	}
-
-	b = append(b, " ("...)
-	b = text.Escape(b, dsoName(f))
-	b = append(b, ')')
-
-	for i, l := range locations {
-		if l.File != "" {
-			b = append(b, ' ')
-			b = text.Escape(b, l.File)
-			b = append(b, ':')
-			b = strconv.AppendInt(b, int64(l.Line), 10)
-		}
-		if i != outermost {
-			b = append(b, " ["...)
-			b = text.Escape(b, l.Function)
-			b = append(b, " inlined at]"...)
-		}
-	}
-	return b
+	return appendSourceLine(b, " ", &function)
 }
 
-// appendPadded appends a value at the right of a column, and fills what is left of it.
-func appendPadded(b, value []byte, width int, fill byte) []byte {
-	for n := utf8.RuneCount(value); n < width; n++ {
-		b = append(b, fill)
-	}
-	return append(b, value...)
+// appendFrame appends text such as "401136 main+0x16 (/bin/app)".
+func (p *textPrinter) appendFrame(b []byte, address uint64, function string, offset uint64, dso string) []byte {
+	b = scriptline.AppendAddress(b, address)
+	b = append(b, ' ')
+	b = p.layout.AppendSymbol(b, function, offset)
+	return p.layout.AppendDSO(b, dso)
 }
 
-// appendNumber is appendPadded for a number in base 10 or 16.
-func appendNumber(b []byte, v uint64, base, width int, fill byte) []byte {
-	const maxDigits = 20 // of a uint64 in base 10
+// splitInlined parts the result of a lookup into the inlined calls and the function around them, which may be zero.
+func splitInlined(locations []symbolize.Location) (inlined []symbolize.Location, function symbolize.Location) {
+	if len(locations) == 0 {
+		return nil, symbolize.Location{}
+	}
+	outermost := len(locations) - 1
+	return locations[:outermost], locations[outermost]
+}
 
-	var buffer [maxDigits]byte
-	digits := strconv.AppendUint(buffer[:0], v, base)
-	return appendPadded(b, digits, width, fill)
+// appendSourceLine appends a prefix and text such as "main.c:20", if the location has a file.
+func appendSourceLine(b []byte, prefix string, l *symbolize.Location) []byte {
+	if l.File == "" {
+		return b
+	}
+	b = append(b, prefix...)
+	b = text.Escape(b, l.File)
+	b = append(b, ':')
+	return strconv.AppendInt(b, int64(l.Line), 10)
 }

@@ -13,11 +13,11 @@ import (
 	"github.com/goperfdata/go-perfdata/writer"
 )
 
-// manyStacks returns a recording with more distinct stacks than Rank holds at a time.
+// manyStacks returns a recording with more distinct places than Rank holds at a time.
 // Its first event has only the first sample, and its frames are in 16 libraries.
 func manyStacks(t *testing.T) *perfdata.File {
 	t.Helper()
-	const libraries, librarySize, samples = 16, 0x100, 60_000
+	const libraries, librarySize, samples = 16, 0x10000, 70_000
 
 	attr := header.Attr{SampleType: header.SampleIdentifier | header.SampleIP | header.SampleTID |
 		header.SamplePeriod | header.SampleCallchain | header.SampleStackUser}
@@ -34,11 +34,18 @@ func manyStacks(t *testing.T) *perfdata.File {
 		})
 	}
 	random := rand.New(rand.NewPCG(1, 2))
+	var previous records.Callchain
 	for i := range samples {
 		s := &records.Sample{Misc: records.ModeUser, Event: min(i, 1), PID: 7, TID: 7, Period: 1 + random.Uint64N(9)}
 		for range 4 {
 			s.Callchain = append(s.Callchain, random.Uint64N(libraries*librarySize))
 		}
+
+		// Some stacks have outer frames of the one before, or are nothing but those.
+		if i%8 == 7 {
+			s.Callchain = append(s.Callchain[:random.IntN(3)], previous[random.IntN(4):]...)
+		}
+		previous = s.Callchain
 		all = append(all, s)
 	}
 

@@ -9,19 +9,19 @@ import (
 
 const (
 	// framesInRound is about how many frames a ranker reads before it names them.
-	framesInRound = 1 << 18
-	// batchesInRound is how far reading may run ahead. It covers the time that counting the last round takes.
-	batchesInRound = 4
+	framesInRound = 1 << 17
+	// batchesAhead is how far reading may run ahead. It covers the time that the end of a round takes.
+	batchesAhead = 8
 	// maxPlaces is the number of places above which a ranker forgets them all.
 	maxPlaces = 1 << 17
 )
 
 // A ranker adds samples to rows without keeping their stacks, so that its memory grows only with the rows.
 //
-// It works in rounds. While the caller's goroutine reads a round, a second one numbers the places
-// that the frames are at, and holds the stacks as lists of those numbers. Between rounds, the caller's
-// goroutine, which alone may use the symbolizer, finds the rows of the new places. The second
-// goroutine begins the next round by counting the held stacks in those rows.
+// The caller's goroutine reads the session, and a second one does the rest, in rounds. It numbers the
+// places that the frames are at, and holds the stacks as lists of those numbers. At the end of a round it
+// finds the rows of the new places, and counts the held stacks in them. Naming waits that long because the
+// kernel's symbols may still be loading, and so that a short recording is named when all of it is known.
 type ranker struct {
 	table  *topTable          // numbers the rows, and has no counts until the end
 	counts map[int]*rowCounts // by event, since which events the result is about is known only at the end
@@ -80,47 +80,56 @@ func newRanker(by Grouping) *ranker {
 	}
 }
 
-// run counts all samples of src.
+// A rankerTask is a batch on its way to the second goroutine.
+type rankerTask struct {
+	batch     *sampleBatch
+	endsRound bool
+}
+
+// run counts all samples of src. The second goroutine has ended when it returns, even by a panic.
 func (r *ranker) run(src *source) {
-	free := make(chan *sampleBatch, batchesInRound)
-	for range batchesInRound {
+	tasks := make(chan rankerTask, batchesAhead)
+	free := make(chan *sampleBatch, batchesAhead)
+	for range batchesAhead {
 		free <- new(sampleBatch)
 	}
 
-	for more := true; more; {
-		more = r.readRound(src, free)
-		r.nameNewPlaces(src)
-	}
-	r.countHeld()
-}
-
-// readRound holds the next samples, and reports whether src may have more.
-// The second goroutine has ended when it returns, even by a panic.
-func (r *ranker) readRound(src *source, free chan *sampleBatch) bool {
-	filled := make(chan *sampleBatch, batchesInRound)
-
 	var second sync.WaitGroup
+	var naming sync.WaitGroup // the tasks that end a round, until they have named its places
 	second.Go(func() {
-		r.countHeld()
-		for b := range filled {
-			r.holdBatch(b)
-			free <- b
+		for task := range tasks {
+			r.holdBatch(task.batch)
+			free <- task.batch
+			if task.endsRound {
+				r.nameNewPlaces(src)
+				naming.Done()
+				r.countHeld()
+			}
 		}
 	})
 	defer second.Wait()
-	defer close(filled)
+	defer close(tasks)
+
+	readsAhead := src.ReadAhead(naming.Wait)
+	defer src.ReadAhead(nil)
 
 	var times timeSpan
-	for frames := 0; frames < framesInRound; {
+	frames := 0
+	for more := true; more; {
 		b := <-free
-		more := b.fill(src, &times)
+		more = b.fill(src, &times)
 		frames += len(b.words) + len(b.samples)
-		filled <- b
-		if !more {
-			return false
+
+		endsRound := frames >= framesInRound || !more
+		if endsRound {
+			frames = 0
+			naming.Add(1)
+		}
+		tasks <- rankerTask{batch: b, endsRound: endsRound}
+		if !readsAhead {
+			naming.Wait()
 		}
 	}
-	return true
 }
 
 func (r *ranker) holdBatch(b *sampleBatch) {

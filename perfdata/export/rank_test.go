@@ -17,7 +17,7 @@ import (
 // Its first event has only the first sample, and its frames are in 16 libraries.
 func manyStacks(t *testing.T) *perfdata.File {
 	t.Helper()
-	const libraries, librarySize, samples = 16, 0x10000, 70_000
+	const libraries, librarySize, samples = 16, 0x100000, 100_000
 
 	attr := header.Attr{SampleType: header.SampleIdentifier | header.SampleIP | header.SampleTID |
 		header.SamplePeriod | header.SampleCallchain | header.SampleStackUser}

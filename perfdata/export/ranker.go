@@ -13,7 +13,7 @@ const (
 	// batchesAhead is how far reading may run ahead. It covers the time that the end of a round takes.
 	batchesAhead = 8
 	// maxPlaces is the number of places above which a ranker forgets them all.
-	maxPlaces = 1 << 17
+	maxPlaces = 1 << 18
 )
 
 // A ranker adds samples to rows without keeping their stacks, so that its memory grows only with the rows.
@@ -26,8 +26,8 @@ type ranker struct {
 	table  *topTable          // numbers the rows, and has no counts until the end
 	counts map[int]*rowCounts // by event, since which events the result is about is known only at the end
 
-	placeNumbers map[placeKey]uint32
-	unnamed      []location // the places that are new in this round
+	places  placeNumbers
+	unnamed []location // the places that are new in this round
 	// The rows of place i, innermost first, are placeRows[rowsStart[i]:rowsStart[i+1]].
 	placeRows []int32
 	rowsStart []int32
@@ -37,19 +37,6 @@ type ranker struct {
 
 	frames, lastFrames []session.Frame // of the sample that is being held, and of the one before
 }
-
-// A placeKey is a place in a file or, without one, an address. It has no padding, which makes hashing it fast.
-type placeKey struct {
-	object *session.Object
-	offset uint64
-	flags  uint64
-}
-
-// The flags of a placeKey.
-const (
-	placeInKernel = 1 << iota
-	placeIsReturn
-)
 
 // A heldSample waits for its places to get their rows.
 type heldSample struct {
@@ -73,10 +60,9 @@ type rowCount struct {
 
 func newRanker(by Grouping) *ranker {
 	return &ranker{
-		table:        newTopTable(by),
-		counts:       map[int]*rowCounts{},
-		placeNumbers: map[placeKey]uint32{},
-		rowsStart:    []int32{0},
+		table:     newTopTable(by),
+		counts:    map[int]*rowCounts{},
+		rowsStart: []int32{0},
 	}
 }
 
@@ -172,22 +158,8 @@ func (r *ranker) holdFrames() {
 
 // placeOf returns the number of a frame's place, which may be new.
 func (r *ranker) placeOf(f session.Frame) uint32 {
-	key := placeKey{offset: f.Address}
-	if f.Map != nil {
-		key.object = f.Map.Object
-		key.offset = f.Map.FileOffset(f.Address)
-	}
-	if f.Kernel() {
-		key.flags |= placeInKernel
-	}
-	if f.Return {
-		key.flags |= placeIsReturn
-	}
-
-	number, ok := r.placeNumbers[key]
-	if !ok {
-		number = uint32(len(r.placeNumbers))
-		r.placeNumbers[key] = number
+	number, isNew := r.places.number(f)
+	if isNew {
 		r.unnamed = append(r.unnamed, location{Frame: f})
 	}
 	return number
@@ -219,8 +191,8 @@ func (r *ranker) countHeld() {
 	r.heldPlaces = r.heldPlaces[:0]
 	r.lastFrames = r.lastFrames[:0]
 
-	if len(r.placeNumbers) > maxPlaces {
-		clear(r.placeNumbers)
+	if r.places.count > maxPlaces {
+		r.places = placeNumbers{}
 		r.placeRows = r.placeRows[:0]
 		r.rowsStart = r.rowsStart[:1]
 	}

@@ -44,6 +44,7 @@ var rows = []row{
 	{ours: stats, file: "stacks", peer: perfStats, minSpeed: 4},
 	{ours: copyFile, file: "stacks", peer: cp, maxTime: 1.5},
 	{ours: script, file: "stacks", peer: "perf6.1 script -i FILE", minSpeed: 15},
+	{ours: "perfdump perf script -i FILE", file: "stacks", peer: "perf7.3 script -i FILE", minSpeed: 20},
 	{ours: "perfdump export FILE --format pprof -o OUT", file: "stacks", peer: perfFolded, minSpeed: 15},
 	{ours: "perfdump export FILE --format folded -o OUT", file: "stacks", peer: perfFolded, minSpeed: 15},
 	{ours: "perfdump filter FILE --every 2 -o OUT", file: "stacks", peer: copyFile, maxTime: 3},

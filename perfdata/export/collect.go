@@ -74,7 +74,7 @@ type locationBatch struct {
 
 // nameAll looks up locations on all cores. The kernel's come last, since its symbols may still be loading.
 func (s *source) nameAll(locations []location) {
-	if s.opts.Symbolizer == nil {
+	if s.opts.Symbolizer == nil || s.namingErr != nil {
 		return
 	}
 
@@ -96,6 +96,7 @@ func (s *source) nameAll(locations []location) {
 		work.Submit()
 	}
 	work.Flush()
+	s.namingErr = work.Err()
 }
 
 func (s *source) newLocationNamer() func(*locationBatch) {

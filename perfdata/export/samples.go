@@ -32,8 +32,9 @@ type source struct {
 	selected *series      // nil if every event is wanted
 	watch    cancel.Watch // of the session's context
 
-	sawKernel    bool // preloadKernel has been called
-	namedBatches int  // how many batches of locations nameAll has made
+	sawKernel    bool  // preloadKernel has been called
+	namedBatches int   // how many batches of locations nameAll has made
+	namingErr    error // what has stopped it
 
 	formats *tracefmt.Data // parsed at the first tracepoint sample
 }
@@ -64,10 +65,13 @@ func (s *source) next() bool {
 	return false
 }
 
-// cancelled returns an error if the session's context is done, which leaves an export incomplete.
+// cancelled returns an error if the session's context is done or naming has failed.
+// Either leaves an export incomplete.
 func (s *source) cancelled() error {
-	s.watch.Look()
-	return s.watch.Err()
+	if s.watch.Look() {
+		return s.watch.Err()
+	}
+	return s.namingErr
 }
 
 // eventLabels has the names under which the events of a session are printed.

@@ -22,8 +22,8 @@ const (
 
 // A batch is full at either limit. They keep its text within the cache of a core, as a rule.
 const (
-	maxSamples = 512
-	maxEntries = 4096 // frames, branches, registers, counts and words of raw data
+	maxSamples = 256
+	maxEntries = 2048 // frames, branches, registers, counts and words of raw data
 	wordSize   = 8
 )
 
@@ -114,6 +114,9 @@ func (b *Samples) Add(from *session.Session, s *session.Sample, parts Parts) {
 }
 
 func (b *Samples) keepRegisters(regs *records.Regs, wanted bool) {
+	if len(regs.Values) == 0 && regs.ABI == 0 {
+		return
+	}
 	regs.Values = keep(&b.words, regs.Values, wanted)
 	regs.SIMD.Vectors = keep(&b.words, regs.SIMD.Vectors, wanted)
 	regs.SIMD.Predicates = keep(&b.words, regs.SIMD.Predicates, wanted)

@@ -12,6 +12,8 @@ const (
 	framesInRound = 1 << 17
 	// batchesAhead is how far reading may run ahead. It covers the time that the end of a round takes.
 	batchesAhead = 8
+	// roomForLastChain is how far the usual batch goes over its limit of words.
+	roomForLastChain = 1 << 10
 	// maxPlaces is the number of places above which a ranker forgets them all.
 	maxPlaces = 1 << 18
 )
@@ -77,7 +79,7 @@ func (r *ranker) run(src *source) {
 	tasks := make(chan rankerTask, batchesAhead)
 	free := make(chan *sampleBatch, batchesAhead)
 	for range batchesAhead {
-		free <- new(sampleBatch)
+		free <- &sampleBatch{words: make([]uint64, 0, maxBatchWords+roomForLastChain)}
 	}
 
 	var second sync.WaitGroup

@@ -3,6 +3,7 @@ package objfile
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -33,24 +34,33 @@ func runningKallsyms(ref Ref) (Blob, error) {
 	if err != nil {
 		return nil, openError(err)
 	}
+	if err := checkBoot(text.data, ref); err != nil {
+		_ = text.Close() // it is only memory
+		return nil, err
+	}
+	return text, nil
+}
+
+// checkBoot refuses a list of symbols in which the kernel is elsewhere than it was recorded.
+func checkBoot(text []byte, ref Ref) error {
 	if ref.Symbol == "" {
-		return NewBlob(name, text), nil
+		return nil
 	}
 
 	address, listed := kallsymsAddress(text, ref.Symbol)
 	if listed && address == 0 {
-		return nil, ErrHidden
+		return ErrHidden
 	}
 	if ref.Start == 0 || (listed && address != ref.Start) {
-		return nil, ErrOtherBoot
+		return ErrOtherBoot
 	}
-	return NewBlob(name, text), nil
+	return nil
 }
 
 // readKallsyms is os.ReadFile with room set aside. The file states no size, and growing
 // a buffer to it takes a third as long as the kernel takes to write the text.
-func readKallsyms(name string) ([]byte, error) {
-	const room = 8 << 20 // what is not filled is never paged in
+func readKallsyms(name string) (*blob, error) {
+	const roomSize = 32 << 20 // what is not filled is never paged in
 
 	f, err := os.Open(name)
 	if err != nil {
@@ -58,9 +68,15 @@ func readKallsyms(name string) ([]byte, error) {
 	}
 	defer f.Close()
 
-	text := bytes.NewBuffer(make([]byte, 0, room))
-	_, err = text.ReadFrom(f)
-	return text.Bytes(), err
+	room, release, err := reserve(roomSize)
+	if err != nil {
+		return nil, err
+	}
+	text := bytes.NewBuffer(room[:0])
+	if _, err := text.ReadFrom(f); err != nil {
+		return nil, errors.Join(err, release())
+	}
+	return &blob{name: name, data: text.Bytes(), release: func([]byte) error { return release() }}, nil
 }
 
 // kallsymsAddress finds a symbol of the kernel image among lines of "address type name".

@@ -14,3 +14,8 @@ func (b *blob) load(f *os.File, size int) error {
 	_, err := io.ReadFull(f, b.data)
 	return err
 }
+
+// reserve returns no room here, since only Linux has a file that needs it.
+func reserve(int) (room []byte, release func() error, err error) {
+	return nil, func() error { return nil }, nil
+}

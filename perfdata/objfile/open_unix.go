@@ -20,3 +20,9 @@ func (b *blob) load(f *os.File, size int) error {
 	b.release = unix.Munmap
 	return nil
 }
+
+// reserve returns memory outside the heap, where it would let as much garbage pile up between collections.
+func reserve(size int) (room []byte, release func() error, err error) {
+	room, err = unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	return room, func() error { return unix.Munmap(room) }, err
+}

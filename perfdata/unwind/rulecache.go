@@ -112,8 +112,13 @@ func (c *ruleCache) numberOf(r *rule, m *machine) uint32 {
 }
 
 func (c *ruleCache) startOver() {
+	if c.slots == nil {
+		c.slots = make([]ruleSlot, minRuleSlots)
+	}
+	clear(c.slots)
+
 	*c = ruleCache{
-		slots:   make([]ruleSlot, max(len(c.slots), minRuleSlots)),
+		slots:   c.slots,
 		salt:    rand.Uint64(),
 		rules:   []*rule{nil},
 		numbers: map[ruleFamily][]uint32{},

@@ -20,6 +20,11 @@ type heldSample struct {
 
 // hold moves the current sample to the end of the queue.
 func (r *Replayer) hold(rec *records.Record) {
+	r.queue.Push(r.copyCurrent(rec), len(rec.Bytes), r.raw.TID, r.raw.Callchain)
+}
+
+// copyCurrent returns a copy of the current sample, which takes over its counters.
+func (r *Replayer) copyCurrent(rec *records.Record) *heldSample {
 	h := r.newHeldSample()
 	bytes := append(h.rec.Bytes[:0], rec.Bytes...)
 	h.rec = *rec
@@ -28,8 +33,8 @@ func (r *Replayer) hold(rec *records.Record) {
 	h.origin = r.origin
 	h.members = append(h.members[:0], r.members...)
 
-	r.queue.Push(h, len(rec.Bytes), r.raw.TID, r.raw.Callchain)
 	r.members = nil
+	return h
 }
 
 func (r *Replayer) newHeldSample() *heldSample {
@@ -44,6 +49,10 @@ func (r *Replayer) newHeldSample() *heldSample {
 
 // resolveDeferred hands a user callchain to the samples that wait for it.
 func (r *Replayer) resolveDeferred(chain *records.CallchainDeferred) {
+	if r.perf.on {
+		r.perf.release(chain)
+		return
+	}
 	tid := chain.SampleID.TID
 
 	// The user part is unwound on the way out of the kernel. After an exec, it is the new program's.
@@ -62,10 +71,17 @@ func (r *Replayer) resolveDeferred(chain *records.CallchainDeferred) {
 
 // resume makes a sample that waits for nothing more the current one.
 func (r *Replayer) resume(item *deferred.Item[*heldSample]) {
+	r.restore(item.Value)
+	r.chain = deferred.Join(r.chain, item.User)
+	r.queue.Recycle(item)
+	r.complete(r.chain)
+}
+
+// restore makes a held sample the current one, with a copy of its stored callchain in r.chain.
+func (r *Replayer) restore(h *heldSample) {
 	if r.resumed != nil && len(r.spare) < maxSpare {
 		r.spare = append(r.spare, r.resumed)
 	}
-	h := item.Value
 	r.resumed = h
 
 	_, _ = r.decodeSample(&h.rec) // it decoded before it was held
@@ -74,7 +90,4 @@ func (r *Replayer) resume(item *deferred.Item[*heldSample]) {
 	r.members = h.members
 
 	r.chain = append(r.chain[:0], r.raw.Callchain...)
-	r.chain = deferred.Join(r.chain, item.User)
-	r.queue.Recycle(item)
-	r.complete(r.chain)
 }

@@ -184,6 +184,9 @@ func (r *Replayer) addDump(p *process, a announcement) {
 	object.Kind = ObjectJITDump
 	object.PID = a.pid
 	a.marker.Object = &object
+	if r.perf.on {
+		return // perf script reads no dump
+	}
 	dump := r.jit.open(&a.marker)
 	if dump == nil || len(dump.Loads) == 0 {
 		return

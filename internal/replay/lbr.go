@@ -23,7 +23,7 @@ func HasCallStacks(attr *header.Attr) bool {
 // joinCallStack returns the current sample's callchain with its branch stack as the user part. An entry
 // is the address of a call, so each gets a marker, which keeps it from being taken for a return address.
 func (r *Replayer) joinCallStack(chain records.Callchain) records.Callchain {
-	start := userPart(r.raw.Misc, chain)
+	start := UserPart(r.raw.Misc, chain)
 	if start == len(chain) {
 		return chain // as for a kernel thread, whose branches are those of the task before it
 	}
@@ -57,7 +57,7 @@ func userLeaf(s *records.Sample, userChain records.Callchain) uint64 {
 // InnermostCalls returns the part of a sample's call stack that is among its innermost frames.
 func InnermostCalls(s *records.Sample, frames int) []records.Branch {
 	calls := frames - 1 // the leaf is no call
-	for range s.Callchain[:userPart(s.Misc, s.Callchain)].Frames() {
+	for range s.Callchain[:UserPart(s.Misc, s.Callchain)].Frames() {
 		calls--
 	}
 	return s.BranchStack[:min(max(calls, 0), len(s.BranchStack))]

@@ -33,6 +33,8 @@ type Machine struct {
 	layout     KernelLayout
 	keepExited int
 	settler    *settler
+	// dropsExited is the rule of perf script, by which no thread outlasts its EXIT.
+	dropsExited bool
 }
 
 // NewMachine returns the machine of a recording with the given features, before its first record.
@@ -85,7 +87,11 @@ func (m *Machine) Apply(body records.Body) Effect {
 		m.system(effect.System).threads.fork(b)
 	case *records.Exit:
 		effect.System = m.SystemOf(b.Misc, b.SampleID.ID)
-		m.system(effect.System).threads.exit(b.TID, m.keepExited)
+		if threads := &m.system(effect.System).threads; m.dropsExited {
+			threads.drop(b.TID)
+		} else {
+			threads.exit(b.TID, m.keepExited)
+		}
 	case *records.Ksymbol:
 		effect.System = m.SystemOf(b.Misc, b.SampleID.ID)
 		effect.Map = m.system(effect.System).applyKsymbol(b)

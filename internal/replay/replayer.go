@@ -174,7 +174,10 @@ func (r *Replayer) Push(rec *records.Record) (records.Body, error) {
 }
 
 // End says that no more records come, so that no sample waits any longer.
-func (r *Replayer) End() { r.queue.Drain() }
+func (r *Replayer) End() {
+	r.queue.Drain()
+	r.perf.releaseAll()
+}
 
 // Next advances to the next sample that the records so far have completed.
 func (r *Replayer) Next() bool {
@@ -185,16 +188,20 @@ func (r *Replayer) Next() bool {
 	return r.hasBacklog() && r.nextOfBacklog()
 }
 
-func (r *Replayer) hasBacklog() bool { return len(r.members) > 0 || !r.queue.Empty() }
+func (r *Replayer) hasBacklog() bool {
+	return len(r.members) > 0 || !r.queue.Empty() || len(r.perf.released) > 0
+}
 
 // nextOfBacklog delivers the remaining counters of the current sample, and then the samples that were held back.
 func (r *Replayer) nextOfBacklog() bool {
 	for !r.nextMember() {
-		item := r.queue.Pop()
-		if item == nil {
+		if len(r.perf.released) > 0 {
+			r.resumeReleased()
+		} else if item := r.queue.Pop(); item != nil {
+			r.resume(item)
+		} else {
 			return false
 		}
-		r.resume(item)
 		if len(r.members) == 0 {
 			return true
 		}
@@ -260,6 +267,10 @@ func (r *Replayer) pushSample(rec *records.Record) error {
 	}
 
 	_, deferredStack := raw.Callchain.Cookie()
+	if deferredStack && r.perf.on {
+		r.wait(rec)
+		return nil
+	}
 	if deferredStack || !r.queue.Empty() {
 		r.hold(rec)
 		return nil
@@ -289,7 +300,7 @@ func (r *Replayer) decodeSample(rec *records.Record) (unwrapped bool, err error)
 
 // complete gives the current sample its whole callchain, without pointer signatures.
 func (r *Replayer) complete(chain records.Callchain) {
-	if r.hasCallStacks && HasCallStacks(&r.events[r.raw.Event].Attr) {
+	if r.hasCallStacks && !r.perf.on && HasCallStacks(&r.events[r.raw.Event].Attr) {
 		chain = r.joinCallStack(chain)
 	}
 

@@ -143,6 +143,13 @@ func (tt *threadTable) exit(tid int32, keep int) {
 	}
 }
 
+// drop forgets a thread at its exit. The maps of a process go with its main thread, but for the threads that have them.
+func (tt *threadTable) drop(tid int32) {
+	if t := tt.forget(tid); t != nil && t.pid == tid {
+		delete(tt.processes, tid)
+	}
+}
+
 // fork starts a thread with its parent's name and, in a new process, its parent's maps.
 func (tt *threadTable) fork(f *records.Fork) {
 	parent := tt.get(f.PPID, f.PTID)

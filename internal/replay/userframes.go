@@ -5,9 +5,9 @@ import (
 	"github.com/goperfdata/go-perfdata/records"
 )
 
-// userPart returns the index at which the user part of a callchain starts, or its length if it has none.
+// UserPart returns the index at which the user part of a callchain starts, or its length if it has none.
 // Frames before any marker have the mode of the sample.
-func userPart(sample records.Misc, chain records.Callchain) int {
+func UserPart(sample records.Misc, chain records.Callchain) int {
 	startsUnmarked := len(chain) > 0 && records.Context(chain[0]) < records.ContextMax
 	if startsUnmarked && !IsKernelMode(sample) {
 		return 0
@@ -23,7 +23,7 @@ func userPart(sample records.Misc, chain records.Callchain) int {
 
 // HasUserFrames reports whether the callchain of a sample has an address in user space.
 func HasUserFrames(sample records.Misc, chain records.Callchain) bool {
-	for range chain[userPart(sample, chain):].Frames() {
+	for range chain[UserPart(sample, chain):].Frames() {
 		return true
 	}
 	return false
@@ -35,5 +35,5 @@ func AppendKernelFrames(dst records.Callchain, attr *header.Attr, s *records.Sam
 	if attr.SampleType&header.SampleCallchain == 0 && s.Misc.Mode() == records.ModeKernel {
 		return append(dst, uint64(records.ContextKernel), s.IP)
 	}
-	return append(dst, chain[:userPart(s.Misc, chain)]...)
+	return append(dst, chain[:UserPart(s.Misc, chain)]...)
 }

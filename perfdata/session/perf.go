@@ -8,9 +8,11 @@ import "github.com/goperfdata/go-perfdata/records"
 //   - A thread loses its name and maps at its EXIT.
 //   - A sample with a deferred callchain comes when that arrives. If it never does, the cookie stays.
 //   - [Sample.Callchain] has no LBR call stack.
+//   - No jitdump is read.
 //
 // If sideBand is not nil, [Session.Next] calls it with each record that is no sample, once the
 // threads and maps show its effect. For an EXIT, it calls it before. Both arguments are borrowed.
 func (s *Session) FollowPerf(sideBand func(*records.Record, records.Body)) {
+	s.unwinding.stepsBack = false
 	s.replay.FollowPerf(sideBand)
 }

@@ -3,8 +3,9 @@ package perfscript
 import (
 	"io"
 
-	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/perfdata/internal/pipeline"
 	"github.com/goperfdata/go-perfdata/perfdata/internal/scriptline"
+	"github.com/goperfdata/go-perfdata/perfdata/objfile"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
 	"github.com/goperfdata/go-perfdata/records"
@@ -13,86 +14,131 @@ import (
 // Write prints the samples of s, which must be new, as perf script does. It switches s to
 // perf's rules. w should be buffered. The caller checks [session.Session.Err] afterwards.
 func Write(w io.Writer, s *session.Session, opts *Options) error {
-	p := &printer{out: w, session: s}
+	p := &printer{session: s}
 	if opts != nil {
 		p.opts = *opts
 	}
 
-	p.symbols = symbolize.New(s, &p.opts.Symbols)
-	defer func() { _ = p.symbols.Close() }() // its files were only read
+	var err error
+	p.recording, err = newRecording(s, &p.opts)
+	if err != nil {
+		return err
+	}
+
+	closeFiles := p.openSymbols()
+	defer closeFiles()
 	s.FollowPerf(p.record)
 
-	// HOOK header and setup of the selection: here, with p.print.
-
-	var line []byte
-	for p.err == nil && s.Next() {
-		// HOOK selection: here.
-		line = p.appendSample(line[:0], s.Sample())
-		p.print(line)
+	format := pipeline.Format{
+		Parts:        p.recording.parts(),
+		Symbols:      p.symbols,
+		NewFormatter: func(names *pipeline.Names) pipeline.Formatter { return p.newFormatter(names) },
+	}
+	if err := pipeline.Print(w, s, format, p.read); err != nil {
+		return err
 	}
 	return p.err
 }
 
 // A printer has the state of one call of Write. All of it belongs to the goroutine that reads the session.
 type printer struct {
-	opts    Options
-	session *session.Session
-	symbols *symbolize.Symbolizer
+	opts      Options
+	session   *session.Session
+	symbols   *symbolize.Symbolizer
+	recording *recording
 
-	out io.Writer
-	err error // the first failure, which ends the output
+	out *pipeline.Printer
+	err error // the first failure other than of out, which ends the output
+
+	// For the samples whose text depends on those before them.
+	ordered *formatter // made at the first
+	line    []byte
+}
+
+// openSymbols makes a symbolizer that does no more work than the fields need.
+func (p *printer) openSymbols() (closeFiles func()) {
+	printsStacks := p.recording.prints(func(l *eventLayout) bool { return l.callchain && l.Fields.Has(scriptline.IP) })
+	printsLines := p.recording.prints(func(l *eventLayout) bool { return l.Fields.Has(scriptline.SrcLine) })
+
+	opts := p.opts.Symbols
+	opts.Short = true
+	opts.Unwind = printsStacks
+	opts.Lines = printsLines || (printsStacks && !p.opts.NoInline)
+	if opts.Files == nil {
+		opts.Files = objfile.NewCache(opts.Source(), nil)
+	}
+	p.symbols = symbolize.New(p.session, &opts)
+	p.recording.files = newMappedFiles(p.session, opts.Files)
+
+	// The files were only read, so no error matters.
+	return func() {
+		_ = p.symbols.Close()
+		_ = p.recording.files.finder.Close()
+		if p.opts.Symbols.Files == nil {
+			_ = opts.Files.Close()
+		}
+	}
+}
+
+func (p *printer) newFormatter(names *pipeline.Names) *formatter {
+	return &formatter{recording: p.recording, lookup: names.Lookup}
+}
+
+// read goes through the session, and hands what is to be printed to out.
+func (p *printer) read(out *pipeline.Printer) {
+	p.out = out
+
+	// HOOK header and setup of the selection: here, with p.print.
+
+	for p.err == nil && out.Err() == nil && p.session.Next() {
+		sample := p.session.Sample()
+		// HOOK selection: here.
+		if p.updateLayouts() && p.recording.shows(sample) {
+			p.printSample(sample)
+		}
+	}
+}
+
+func (p *printer) printSample(s *session.Sample) {
+	if !p.recording.dependsOnOrder(s) {
+		p.out.Sample(s)
+		return
+	}
+
+	if p.ordered == nil {
+		p.ordered = p.newFormatter(pipeline.NewNames(p.session.Context(), p.symbols))
+	}
+	p.line = p.ordered.appendSample(p.line[:0], s)
+	p.print(p.line)
+}
+
+// updateLayouts follows the events that a stream adds or renames. It reports whether the output can go on.
+func (p *printer) updateLayouts() bool {
+	if p.err == nil && p.recording.outdated() {
+		p.out.Flush()
+		p.err = p.recording.refresh()
+	}
+	return p.err == nil
 }
 
 // print puts text after all that has been printed so far.
 func (p *printer) print(text []byte) {
 	if p.err == nil {
-		_, p.err = p.out.Write(text)
+		p.out.Text(text)
 	}
 }
 
 // record is called for each record that is no sample; see [session.Session.FollowPerf].
 func (p *printer) record(rec *records.Record, body records.Body) {
+	p.recording.note(body)
 	// HOOK side-band records: here, with p.appendHeading and p.print.
 }
 
 // appendHeading appends the columns that start a line about an event, up to the time. It fills in h.TimeOfDay,
 // and makes h.Time relative if the options say so.
 func (p *printer) appendHeading(b []byte, event int, h scriptline.Heading) []byte {
-	return p.layout(event).AppendHeading(b, &h)
-}
-
-func (p *printer) layout(event int) *scriptline.Layout {
-	sampleType := p.session.Events()[event].Attr.SampleType
-	l := &scriptline.Layout{Stacked: sampleType&header.SampleCallchain != 0}
-	l.Fields = scriptline.Comm | scriptline.TID | scriptline.Time | scriptline.Period | scriptline.Event | scriptline.SymOff
-	if sampleType&header.SampleCPU != 0 {
-		l.Fields |= scriptline.CPU
+	if !p.updateLayouts() {
+		return b
 	}
-	return l
-}
-
-func (p *printer) appendSample(b []byte, s *session.Sample) []byte {
-	l := p.layout(s.Event)
-	b = p.appendHeading(b, s.Event, scriptline.Heading{Comm: s.Comm, PID: s.PID, TID: s.TID, CPU: s.CPU, Time: s.Time})
-	b = l.AppendEvent(b, s.Period, p.session.Events()[s.Event].Name)
-	if !l.Stacked {
-		return p.appendFrame(append(b, ' '), l, s.IP())
-	}
-
-	b = append(b, '\n')
-	for _, f := range s.AppendStack(nil) {
-		b = p.appendFrame(append(b, '\t'), l, f)
-	}
-	return append(b, '\n')
-}
-
-func (p *printer) appendFrame(b []byte, l *scriptline.Layout, f session.Frame) []byte {
-	var function symbolize.Location
-	if found := p.symbols.Lookup(f); len(found) > 0 {
-		function = found[len(found)-1]
-	}
-	b = scriptline.AppendAddress(b, f.Address)
-	b = l.AppendSymbol(append(b, ' '), function.Function, function.Offset)
-	b = l.AppendDSO(b, f.ObjectName())
-	return append(b, '\n')
+	return p.recording.appendHeading(b, &p.recording.layouts[event], &h)
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/goperfdata/go-perfdata/perfdata/export"
+	"github.com/goperfdata/go-perfdata/perfdata/export/branch"
+	"github.com/goperfdata/go-perfdata/perfdata/objfile"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 )
 
@@ -19,6 +21,7 @@ type exportFlags struct {
 	out        string
 	format     string
 	weight     string
+	binaryPath string
 	linesGiven bool // --lines was given, as true or as false
 }
 
@@ -28,6 +31,7 @@ type exportJob struct {
 	session *session.Session
 	opts    *export.Options
 	weight  export.Weight
+	binary  *objfile.File // of a branch profile
 }
 
 // An exportFormat is a value of --format.
@@ -36,6 +40,7 @@ type exportFormat struct {
 	binary       bool // it must not reach a terminal
 	defaultLines bool // it has source lines unless --lines=false is given
 	shortNames   bool // it has short names unless --demangle is given
+	branches     bool // it is the branch profile of --binary
 }
 
 var exportFormats = map[string]exportFormat{
@@ -43,6 +48,9 @@ var exportFormats = map[string]exportFormat{
 	"folded":     {write: (*exportJob).writeFolded},
 	"flamegraph": {write: (*exportJob).writeFlameGraph, shortNames: true},
 	"parquet":    {write: (*exportJob).writeParquet, binary: true},
+	"bolt":       branchFormat((*branch.Profile).WriteBOLT),
+	"llvm":       branchFormat((*branch.Profile).WriteLLVM),
+	"autofdo":    branchFormat((*branch.Profile).WriteAutoFDO),
 }
 
 var formatByExtension = map[string]string{
@@ -77,7 +85,7 @@ func (a *app) exportCommand() *cobra.Command {
 	var flags exportFlags
 	cmd := a.command(
 		"export FILE -o OUT",
-		"Convert to pprof, folded stacks, a flame graph or Parquet",
+		"Convert to pprof, folded stacks, a flame graph, Parquet or a branch profile",
 		"perfdump export perf.data -o cpu.pprof\nperfdump export perf.data -o flame.html",
 		func(args []string) error { return a.export(args[0], &flags) },
 	)
@@ -88,7 +96,9 @@ func (a *app) exportCommand() *cobra.Command {
 	flags.add(cmd)
 	outputFlag(cmd, &flags.out)
 	f := cmd.Flags()
-	f.StringVar(&flags.format, "format", "", "write `pprof`, folded, flamegraph or parquet (default by OUT's extension)")
+	f.StringVar(&flags.format, "format", "",
+		"write `pprof`, folded, flamegraph, parquet, bolt, llvm or autofdo (default by OUT's extension)")
+	f.StringVar(&flags.binaryPath, "binary", "", "for bolt, llvm and autofdo: the program or library `FILE` to profile")
 	f.StringVar(&flags.weight, "weight", "period", "end a folded stack in its `period` or its number of samples")
 	f.BoolVar(&flags.export.Threads, "labels", false, "give pprof samples the labels pid, tid and comm")
 	f.Lookup("lines").Usage += " (default for pprof)"
@@ -115,14 +125,24 @@ func (a *app) export(path string, flags *exportFlags) error {
 		return err
 	}
 
+	binary, err := flags.openBinary(formatName)
+	if err != nil {
+		return err
+	}
+	if binary != nil {
+		defer binary.Close()
+	}
+
 	flags.progress = true
+	flags.unnamed = format.branches
+	flags.stackless = format.branches
 	flags.shortNames = format.shortNames
 	if format.defaultLines && !flags.linesGiven {
 		flags.symbols.Lines = true
 	}
 
 	return a.withSession(path, &flags.sampleFlags, func(s *session.Session, opts *export.Options) error {
-		job := &exportJob{app: a, session: s, opts: opts, weight: weight}
+		job := &exportJob{app: a, session: s, opts: opts, weight: weight, binary: binary}
 		err := writeWhole(out, func(w io.Writer) error { return format.write(job, w) })
 		if err != nil {
 			return err

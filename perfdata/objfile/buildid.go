@@ -71,3 +71,9 @@ func noteBuildID(notes []byte, order binary.ByteOrder) string {
 	}
 	return ""
 }
+
+// HasBuildID reports whether the file has the build id that a recording gives, in hex.
+// A recording may have padded the id with zeros, or cut it short.
+func (f *File) HasBuildID(recorded string) bool {
+	return sameBuildID(recorded, f.BuildID())
+}

@@ -3,6 +3,7 @@ package objfile
 import (
 	"debug/elf"
 	"errors"
+	"fmt"
 	"io"
 	"reflect"
 	"sync"
@@ -68,6 +69,21 @@ func NewFile(name string, data []byte) (*File, error) {
 		if err := guard(c.readHeaders); err != nil {
 			return nil, err
 		}
+	}
+	return &File{c: c, release: c.close}, nil
+}
+
+// OpenFile returns the ELF file at a path of this machine, outside any cache.
+func OpenFile(name string) (*File, error) {
+	b, err := openFile(name)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+
+	c := &content{name: name, blob: b, data: b.Bytes()}
+	if err := guard(c.readHeaders); err != nil {
+		c.discard()
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return &File{c: c, release: c.close}, nil
 }

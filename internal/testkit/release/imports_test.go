@@ -32,6 +32,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"perfdata/internal/pipeline",
 		"perfdata/internal/scriptline", "perfdata/export/perfscript",
 		"perfdata/export",
+		"perfdata/export/branch",
 		"internal/compat",
 		"writer", "writer/edit", "writer/textform",
 		"cmd/perfdump/internal/inspect", "cmd/perfdump",

@@ -11,6 +11,7 @@ import (
 // The exit statuses of perf, beside exitSuccess. An unknown subcommand gives exitFailure.
 const (
 	perfExitUsage   = 129
+	perfExitInvalid = 234 // -EINVAL
 	perfExitFailure = 255
 )
 

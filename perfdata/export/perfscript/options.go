@@ -22,4 +22,25 @@ type Options struct {
 	// Symbols says where names come from (--symfs, --kallsyms, --no-demangle).
 	// Its Lines, Unwind and Short are unused, because the fields decide them.
 	Symbols symbolize.Options
+
+	// Header starts the text with comments that describe the recording (--header).
+	Header bool
+	// MmapEvents, TaskEvents, SwitchEvents and LostEvents print those records among the samples (--show-mmap-events etc.).
+	MmapEvents, TaskEvents, SwitchEvents, LostEvents bool
+
+	// PIDs and TIDs keep only the samples of these processes and threads, unless they are empty (--pid, --tid).
+	PIDs, TIDs []int32
+	// Comms does so by the name of the thread, and DSOs by the path or base name of the sampled file (--comms, --dsos).
+	Comms, DSOs []string
+	// CPUs keeps only the samples and records of some CPUs, such as "0,2-3" (--cpu).
+	CPUs string
+	// Time keeps only the samples in ranges of seconds, such as "1.5,2 3,", or in parts of
+	// the recording, such as "10%/2" or "0%-10%,30%-40%" (--time).
+	Time string
+}
+
+// CheckFields reports a mistake in [Options.Fields] that no recording is needed to see.
+func CheckFields(fields []string) error {
+	_, err := parseFields(fields)
+	return err
 }

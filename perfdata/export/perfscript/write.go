@@ -46,6 +46,7 @@ type printer struct {
 	session   *session.Session
 	symbols   *symbolize.Symbolizer
 	recording *recording
+	selection selection
 
 	out *pipeline.Printer
 	err error // the first failure other than of out, which ends the output
@@ -88,12 +89,11 @@ func (p *printer) newFormatter(names *pipeline.Names) *formatter {
 func (p *printer) read(out *pipeline.Printer) {
 	p.out = out
 
-	// HOOK header and setup of the selection: here, with p.print.
+	p.err = p.begin()
 
 	for p.err == nil && out.Err() == nil && p.session.Next() {
 		sample := p.session.Sample()
-		// HOOK selection: here.
-		if p.updateLayouts() && p.recording.shows(sample) {
+		if p.updateLayouts() && p.selection.has(sample) && p.recording.shows(sample) {
 			p.printSample(sample)
 		}
 	}
@@ -131,7 +131,7 @@ func (p *printer) print(text []byte) {
 // record is called for each record that is no sample; see [session.Session.FollowPerf].
 func (p *printer) record(rec *records.Record, body records.Body) {
 	p.recording.note(body)
-	// HOOK side-band records: here, with p.appendHeading and p.print.
+	p.showSideBand(rec, body)
 }
 
 // appendHeading appends the columns that start a line about an event, up to the time. It fills in h.TimeOfDay,

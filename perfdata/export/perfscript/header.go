@@ -1,0 +1,76 @@
+package perfscript
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/goperfdata/go-perfdata/features"
+	"github.com/goperfdata/go-perfdata/perfdata"
+	"github.com/goperfdata/go-perfdata/records"
+)
+
+// headerRule frames the lines of --header.
+const headerRule = "# ========\n"
+
+// lastPerfFeature is the highest feature that perf 7.3 knows.
+const lastPerfFeature = features.IDClnSize
+
+// showHeader prints the lines of --header. The features of a pipe follow later, each at its record.
+func (p *printer) showHeader() error {
+	if !p.opts.Header {
+		return nil
+	}
+	layout, err := p.session.Layout()
+	if err != nil {
+		return err
+	}
+	file := &layout.Header
+
+	captured := p.session.ModTime()
+	if captured.IsZero() {
+		captured = time.Now() // a stream is as old as its last write
+	}
+	version := 1
+	if file.Version1 {
+		version = 0
+	}
+
+	b := []byte(headerRule)
+	b = fmt.Appendf(b, "# captured on    : %s\n", captured.Local().Format(time.ANSIC))
+	b = fmt.Appendf(b, "# header version : %d\n", version)
+	b = fmt.Appendf(b, "# data offset    : %d\n", file.Data.Offset)
+	b = fmt.Appendf(b, "# data size      : %d\n", file.Data.Size)
+	b = fmt.Appendf(b, "# feat offset    : %d\n", file.Data.Offset+file.Data.Size)
+	if !layout.Pipe() {
+		b = appendStoredFeatures(b, p.session.Meta(), layout)
+	}
+	p.print(append(b, headerRule+"#\n"...))
+	return nil
+}
+
+// appendStoredFeatures appends the features that have a section, and then the names of the others.
+func appendStoredFeatures(b []byte, meta perfdata.Meta, layout *perfdata.Layout) []byte {
+	missing := "# missing features: "
+	for id := features.IDTracingData; id <= lastPerfFeature; id++ {
+		if meta.Features.Has(id) && !layout.Inline.Has(uint8(id)) {
+			b = appendFeature(b, meta, id)
+		} else {
+			missing += id.String() + " "
+		}
+	}
+	return append(b, missing+"\n"...)
+}
+
+// showPipedFeature prints the lines of --header that a FEATURE record has.
+func (p *printer) showPipedFeature(rec *records.Record, feature *records.Feature) {
+	// An empty record ends the features. Its number is one above the last that its perf knew.
+	if !p.opts.Header || len(feature.Data) == 0 || feature.FeatID > uint64(lastPerfFeature) {
+		return
+	}
+
+	// A later record may have replaced the feature in the metadata.
+	id := features.ID(feature.FeatID)
+	meta := p.session.Meta()
+	meta.Features.PutSection(features.Section{ID: id, Data: feature.Data, ByteOrder: meta.ByteOrder, Pos: rec.Pos})
+	p.print(appendFeature(nil, meta, id))
+}

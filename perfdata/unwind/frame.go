@@ -90,7 +90,7 @@ func (f *frame) step(r *rule) (uint64, cause) {
 }
 
 // stepPlainly is step for the usual frame: one of 64 little-endian bits that has made a call, and
-// has a plain rule. It takes a third of the time. For any other, it changes nothing and reports false.
+// has a plain rule. This is the hot path. For any other frame, it changes nothing and reports false.
 func (f *frame) stepPlainly(r *rule) (caller uint64, done bool) {
 	const wordSize = 8
 

@@ -32,7 +32,8 @@ const (
 )
 
 // outputBufferSize makes writes large enough that their number does not matter.
-const outputBufferSize = 256 << 10
+// It is less than the text of a batch of stacks, which is then written without a copy.
+const outputBufferSize = 64 << 10
 
 // An app is one run of the program.
 type app struct {

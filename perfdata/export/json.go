@@ -20,7 +20,13 @@ import (
 // It uses the cores and w as [Text] does: it calls Write once for each sample, so w should be buffered.
 func JSON(w io.Writer, s *session.Session, opts *Options) error {
 	const parts = pipeline.Raw | pipeline.Registers | pipeline.Branches
-	return printSamples(w, s, opts, parts, func(p *printer) pipeline.Formatter { return &jsonPrinter{printer: p} })
+	return printSamples(w, s, opts, parts, func(p *printer) pipeline.Formatter {
+		p.stacks = pipeline.NewStackText(func(b []byte, f session.Frame) []byte {
+			b = appendJSONFrame(b, f, p.names.Lookup(f))
+			return append(b, ',')
+		})
+		return &jsonPrinter{printer: p}
+	})
 }
 
 // A jsonPrinter makes the objects of JSON.
@@ -70,18 +76,12 @@ func (p *jsonPrinter) AppendSample(b []byte, s *pipeline.Sample) []byte {
 }
 
 func (p *jsonPrinter) appendJSONStack(b []byte, s *pipeline.Sample) []byte {
-	p.stack = s.AppendStack(p.stack[:0])
-
 	b = append(b, `,"stack":[`...)
-	for _, f := range p.stack {
-		b = appendSeparator(b)
-		frameText, cached := p.frameTexts.Get(f)
-		if !cached {
-			*frameText = appendJSONFrame((*frameText)[:0], f, p.names.Lookup(f))
-		}
-		b = append(b, *frameText...)
-	}
-	return append(b, ']')
+	b = p.stacks.Append(b, &s.Sample)
+
+	// A stack has at least one frame, and the last needs no comma.
+	b[len(b)-1] = ']'
+	return b
 }
 
 func (p *jsonPrinter) appendJSONFields(b []byte, s *pipeline.Sample) []byte {

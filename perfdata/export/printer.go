@@ -17,9 +17,8 @@ type printer struct {
 	names  *pipeline.Names
 	labels eventLabels
 
-	frameTexts pipeline.FrameCache[[]byte]
+	stacks *pipeline.StackText
 
-	stack   []session.Frame
 	values  []tracefmt.Value
 	details []detail
 }

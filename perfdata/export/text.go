@@ -24,7 +24,9 @@ const textFields = scriptline.Comm | scriptline.TID | scriptline.Period | script
 // each sample, so w should be buffered. A [bufio.Writer] may get several whole samples at once.
 func Text(w io.Writer, s *session.Session, opts *Options) error {
 	return printSamples(w, s, opts, pipeline.Raw, func(p *printer) pipeline.Formatter {
-		return &textPrinter{printer: p, layout: scriptline.Layout{Fields: textFields, Escape: true}}
+		formatter := &textPrinter{printer: p, layout: scriptline.Layout{Escape: true}}
+		p.stacks = pipeline.NewStackText(formatter.appendFrameLines)
+		return formatter
 	})
 }
 
@@ -63,7 +65,8 @@ func (p *textPrinter) AppendSample(b []byte, s *pipeline.Sample) []byte {
 	b = append(b, '\n')
 
 	if p.layout.Stacked {
-		b = p.appendStack(b, s)
+		b = p.stacks.Append(b, &s.Sample)
+		b = append(b, '\n')
 	}
 	return b
 }
@@ -96,18 +99,6 @@ func appendTextDetails(b []byte, details []detail) []byte {
 		}
 	}
 	return b
-}
-
-func (p *textPrinter) appendStack(b []byte, s *pipeline.Sample) []byte {
-	p.stack = s.AppendStack(p.stack[:0])
-	for _, f := range p.stack {
-		frameText, cached := p.frameTexts.Get(f)
-		if !cached {
-			*frameText = p.appendFrameLines((*frameText)[:0], f)
-		}
-		b = append(b, *frameText...)
-	}
-	return append(b, '\n')
 }
 
 // appendFrameLines appends a frame of a callchain, such as

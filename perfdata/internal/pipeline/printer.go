@@ -199,7 +199,11 @@ func (p *Printer) write(b *textBatch) error {
 	b.inserted = b.inserted[:0]
 	b.inserts = b.inserts[:0]
 
-	if _, buffered := p.out.(*bufio.Writer); buffered {
+	if buffered, ok := p.out.(*bufio.Writer); ok {
+		// Only an empty buffer hands a long text on without a copy.
+		if len(b.text) > buffered.Size() {
+			_ = buffered.Flush() // the write reports it
+		}
 		return p.writeOnce(b.text)
 	}
 

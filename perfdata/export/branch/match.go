@@ -128,7 +128,7 @@ func (m *matcher) notFound() error {
 	if len(names) == 0 {
 		return fmt.Errorf("the recording does not contain %s: no record maps a file at any of its branches", m.binary.Name())
 	}
-	return fmt.Errorf("the recording does not contain %s: its branches are in %s; give one of these, or record the binary",
+	return fmt.Errorf("the recording does not contain %s: its branches are in %s; give a program that ran, or record this one",
 		m.binary.Name(), shortList(names))
 }
 

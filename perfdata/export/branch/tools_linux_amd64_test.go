@@ -75,6 +75,8 @@ func TestTheCompilersToolsGiveTheSameProfileThreeWays(t *testing.T) {
 	perf := testenv.Perf(t, "7.3").Path
 	testenv.Tool(t, "perf2bolt-22")
 	perfdump := testenv.Build(t, "./cmd/perfdump")
+	link := filepath.Join(t.TempDir(), "perf")
+	check(t, os.Symlink(perfdump, link))
 
 	hotFunctions := map[string]string{"app": "descend", "libeach.so": "each"}
 	for _, layout := range []string{"pie", "no-pie"} {
@@ -94,10 +96,12 @@ func TestTheCompilersToolsGiveTheSameProfileThreeWays(t *testing.T) {
 					wantBOLT := c.bolt(t, perf, "-p perf.data")
 					contains(t, strings.Join(wantBOLT, "\n"), hot)
 					equal(t, "BOLT from the export", c.bolt(t, "", "--pa -p bolt"), wantBOLT)
+					equal(t, "BOLT through the link", c.bolt(t, link, "-p perf.data"), wantBOLT)
 
 					wantLLVM := c.llvm(t, perf, "--perfdata perf.data")
 					contains(t, wantLLVM, hot)
 					equal(t, "LLVM from the export", c.llvm(t, "", "--unsymbolized-profile llvm"), wantLLVM)
+					equal(t, "LLVM through the link", c.llvm(t, link, "--perfdata perf.data"), wantLLVM)
 
 					if linker == "bfd" {
 						wantGcov[binary] = c.gcov(t, "--profile=perf.data")

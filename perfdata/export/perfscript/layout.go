@@ -183,6 +183,16 @@ var recordedFields = []struct {
 	{name: "retire_lat", fields: line.RetireLat, needs: header.SampleWeightStruct},
 }
 
+// missingField is the error for a demanded field that the samples of an event lack.
+func missingField(name string, e *header.Event) error {
+	// perf2bolt always asks for addr, and goes on after a failure only if it finds this sentence of perf's.
+	const noAddr = "Samples for '%s' event do not have ADDR attribute set. Cannot print 'addr' field."
+	if name == "addr" {
+		return fmt.Errorf("the field addr cannot be printed: "+noAddr+" Record with -d", e.Name)
+	}
+	return fmt.Errorf("the field %s cannot be printed: the samples of %s do not have it", name, e.Name)
+}
+
 // check drops the default fields that an event lacks, and refuses those that were demanded or make no sense.
 func (l *layouter) check(request *kindRequest, e *header.Event) error {
 	hasTrace := l.features.Has(features.IDAuxtrace)
@@ -193,7 +203,7 @@ func (l *layouter) check(request *kindRequest, e *header.Event) error {
 		if !request.demanded.Has(f.fields) {
 			request.fields &^= f.fields
 		} else if !f.fromTrace || !hasTrace {
-			return fmt.Errorf("the field %s cannot be printed: the samples of %s do not have it", f.name, e.Name)
+			return missingField(f.name, e)
 		}
 	}
 

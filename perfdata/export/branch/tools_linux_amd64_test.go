@@ -32,12 +32,13 @@ func buildAndRecord(t *testing.T, linker, layout string) string {
 	}
 
 	// Blocks stay in their order, so that calls return to where jumps lead. create_gcov reads no DWARF 5.
+	// With lazy binding, the branches in the loader would depend on the linker.
 	gcc := func(args string) {
-		common := "-Os -fno-reorder-blocks -fcf-protection=none -gdwarf-4 -Wl,--build-id=sha1 -fuse-ld=" + linker
+		common := "-Os -fno-reorder-blocks -fcf-protection=none -gdwarf-4 -Wl,--build-id=sha1,-z,now -fuse-ld=" + linker
 		tool(t, dir, "", "gcc", append(strings.Fields(common+" "+args), "-fdebug-prefix-map="+dir+"=.")...)
 	}
 	gcc("-shared -fPIC lib.c -o libeach.so")
-	gcc("-f" + layout + " -" + layout + " app.c -o app -L. -leach -Wl,-z,now,-rpath,$ORIGIN")
+	gcc("-f" + layout + " -" + layout + " app.c -o app -L. -leach -Wl,-rpath,$ORIGIN")
 
 	record(t, filepath.Join(dir, "app"))
 	return dir

@@ -144,13 +144,18 @@ func (s *source) readFormats() {
 	s.formats, _ = tracefmt.FromFeatures(s.Meta().Features) // the formats before any damage still serve
 }
 
+// tracepointFormat returns the format of a sample's raw data, or nil.
+func (s *source) tracepointFormat(sample *session.Sample) *tracefmt.Format {
+	if !s.hasTracepointData(sample) {
+		return nil
+	}
+	return s.formats.Format(s.Events()[sample.Event].Attr.Config)
+}
+
 // appendTracepointFields appends the fields of a tracepoint's sample, as far as
 // its raw data has them, without those that all tracepoints share.
 func (s *source) appendTracepointFields(values []tracefmt.Value, sample *session.Sample) []tracefmt.Value {
-	if !s.hasTracepointData(sample) {
-		return values
-	}
-	format := s.formats.Format(s.Events()[sample.Event].Attr.Config)
+	format := s.tracepointFormat(sample)
 	if format == nil {
 		return values
 	}

@@ -1,22 +1,23 @@
 package export
 
 import (
+	"bytes"
 	"io"
 	"strconv"
 
-	"github.com/goperfdata/go-perfdata/features/tracefmt"
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/text"
 	"github.com/goperfdata/go-perfdata/perfdata/internal/pipeline"
 	"github.com/goperfdata/go-perfdata/perfdata/internal/scriptline"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
+	"github.com/goperfdata/go-perfdata/records"
 )
 
 // textFields are the fields of perf script that Text prints for every sample.
 const textFields = scriptline.Comm | scriptline.TID | scriptline.Period | scriptline.Event | scriptline.SymOff
 
-// Text prints the samples much as perf script does, but with a tracepoint's fields as name=value and with
+// Text prints the samples much as perf script does, but with a period on every line and with
 // control characters escaped. In a callchain, an inlined call is a frame that ends in "(inlined)", and a
 // frame's source line follows it on a line of its own.
 //
@@ -35,6 +36,7 @@ type textPrinter struct {
 	*printer
 	layout  scriptline.Layout
 	ipTexts *pipeline.FrameCache[[]byte] // for samples without a callchain; made at the first
+	maps    session.Maps                 // of the tracepoint sample that is being printed
 	scratch []byte
 }
 
@@ -56,9 +58,10 @@ func (p *textPrinter) AppendSample(b []byte, s *pipeline.Sample) []byte {
 	b = b[:len(b)-1] // perf's heading ends in a space, and here all that follows starts with one
 
 	// As in perf, the fields of a tracepoint take the place of the ip.
-	fields := p.tracepointFields(s)
-	b = p.appendFields(b, fields)
-	if !p.layout.Stacked && len(fields) == 0 {
+	if printed := p.printedTracepoint(s); len(printed) > 0 {
+		b = append(b, ' ')
+		b = text.Escape(b, string(printed))
+	} else if !p.layout.Stacked {
 		b = p.appendIP(b, s.IP())
 	}
 	b = appendTextDetails(b, p.detailsOf(s))
@@ -71,16 +74,23 @@ func (p *textPrinter) AppendSample(b []byte, s *pipeline.Sample) []byte {
 	return b
 }
 
-func (p *textPrinter) appendFields(b []byte, fields []tracefmt.Value) []byte {
-	for _, value := range fields {
-		p.scratch = append(p.scratch[:0], value.Field.Name...)
-		p.scratch = append(p.scratch, '=')
-		p.scratch = value.AppendText(p.scratch)
-
-		b = append(b, ' ')
-		b = text.Escape(b, string(p.scratch))
+// printedTracepoint returns the text of a tracepoint's sample, or nothing. The next call overwrites it.
+func (p *textPrinter) printedTracepoint(s *pipeline.Sample) []byte {
+	format := p.source.tracepointFormat(&s.Sample)
+	if format == nil {
+		return nil
 	}
-	return b
+
+	p.maps = s.Maps
+	p.scratch = format.AppendPrinted(p.scratch[:0], s.Record.Raw, p)
+	return bytes.TrimSuffix(p.scratch, []byte("\n"))
+}
+
+// KernelSymbol implements tracefmt.Names.
+func (p *textPrinter) KernelSymbol(addr uint64) (name string, offset uint64) {
+	frame := session.Frame{Address: addr, Mode: records.ModeKernel, Map: p.maps.Find(records.ModeKernel, addr)}
+	_, function := splitInlined(p.names.Lookup(frame))
+	return function.Function, function.Offset
 }
 
 func appendTextDetails(b []byte, details []detail) []byte {

@@ -149,3 +149,7 @@ func TestOffCPUSamplesAddNoDuration(t *testing.T) {
 	equal(t, "events", profile.Events(), []string{"cpu-clock", "offcpu-time"})
 	equal(t, "duration", profile.Pprof().DurationNanos, 3000)
 }
+
+func TestTextPrintsTracepointsByTheirFormat(t *testing.T) {
+	contains(t, textOf(t, testenv.Own(t, "7.3-tracepoint.data")), " prev_state=S ==> next_comm=")
+}

@@ -8,6 +8,7 @@ import (
 	line "github.com/goperfdata/go-perfdata/perfdata/internal/scriptline"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/records"
+	"github.com/goperfdata/go-perfdata/records/arch"
 )
 
 func (f *formatter) printsCallchain(s *session.Sample) bool {
@@ -36,8 +37,33 @@ func (f *formatter) appendLocation(b []byte, l *eventLayout, s *session.Sample) 
 	if l.attr.SampleType&header.SampleStackUser != 0 && !replay.HasUserFrames(s.Record.Misc, s.Record.Callchain) {
 		stored = replay.UserPart(s.Record.Misc, chain)
 	}
-	b = f.appendChain(b, l, s, chain[:stored], limit)
+	b = f.appendChain(b, l, s, f.stepIntoLeafCaller(s, chain[:stored]), limit)
+	if s.StackCut == session.CutArch {
+		// Where nothing can be unwound, the registers still give the first frame.
+		if pc, ok := f.arch.PC(&s.Record.RegsUser, l.attr.SampleRegsUser); ok && stored == len(chain) {
+			return f.appendUserFrame(b, l, s, pc)
+		}
+	}
 	return f.appendUnwound(b, l, s, chain[stored:], limit)
+}
+
+// stepIntoLeafCaller treats the frame that the unwinder added from arm64's link register
+// like any unwound one. The next call may overwrite the result.
+func (f *formatter) stepIntoLeafCaller(s *session.Sample, chain records.Callchain) records.Callchain {
+	if f.arch.Family != arch.Arm64 || len(s.Record.RegsUser.Values) == 0 {
+		return chain
+	}
+
+	const afterMarkerAndLeaf = 2
+	caller := replay.UserPart(s.Record.Misc, chain) + afterMarkerAndLeaf
+	_, deferred := s.Record.Callchain.Cookie()
+	if deferred || len(chain) != len(s.Record.Callchain)+1 || caller >= len(chain) {
+		return chain
+	}
+
+	f.chain = append(f.chain[:0], chain...)
+	f.chain[caller]--
+	return f.chain
 }
 
 // appendChain appends the frames that the kernel stored. A return address is looked up as it is,

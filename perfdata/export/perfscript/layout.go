@@ -68,7 +68,7 @@ func (l layouter) layouts() ([]eventLayout, error) {
 
 	nameWidth := 0
 	for i := range l.events {
-		nameWidth = max(nameWidth, len(l.events[i].Name))
+		nameWidth = max(nameWidth, len(l.nameOf(&l.events[i])))
 	}
 
 	layouts := make([]eventLayout, len(l.events))
@@ -86,7 +86,7 @@ func (l *layouter) layoutOf(e *header.Event) eventLayout {
 
 	layout := eventLayout{
 		Layout:     line.Layout{Fields: request.fields, Nanoseconds: l.opts.Nanoseconds},
-		name:       e.Name,
+		name:       l.nameOf(e),
 		attr:       *attr,
 		flags:      l.request.flags,
 		callchain:  (hasCallchain(*e) || offCPU) && !l.opts.HideCallGraph,

@@ -9,6 +9,7 @@ import (
 	line "github.com/goperfdata/go-perfdata/perfdata/internal/scriptline"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/records"
+	"github.com/goperfdata/go-perfdata/records/arch"
 )
 
 // defaultMaxStack is perf's, and the default of kernel.perf_event_max_stack.
@@ -27,6 +28,7 @@ type recording struct {
 	features  features.Set
 	clock     features.ClockData
 	formats   *tracefmt.Data // nil unless a tracepoint has the field trace
+	arch      arch.Arch
 	registers [maskBits]string
 
 	// These follow the records and lines so far, so the fields that use them are printed in order.
@@ -68,7 +70,8 @@ func (r *recording) refresh() error {
 	meta := r.session.Meta()
 	events := r.session.Events()
 	r.features = meta.Features
-	r.registers = registerNames(session.Arch(meta))
+	r.arch = session.Arch(meta)
+	r.registers = registerNames(r.arch)
 	_ = r.features.Get(&r.clock) // the layouts demand it where it is needed
 
 	l := layouter{opts: r.opts, request: *r.request, features: r.features, events: events, pipe: r.pipe}
@@ -104,9 +107,9 @@ func (r *recording) parts() pipeline.Parts {
 		}
 	}
 
-	// The stored callchain tells which frames were unwound.
-	if r.pipe || r.prints(func(l *eventLayout) bool { return l.attr.SampleType&header.SampleStackUser != 0 }) {
-		parts |= pipeline.StoredCallchain
+	// The stored callchain and the registers tell which frames were unwound.
+	if r.pipe || r.prints(func(l *eventLayout) bool { return l.attr.SampleType&header.SampleRegsUser != 0 }) {
+		parts |= pipeline.StoredCallchain | pipeline.Registers
 	}
 	return parts
 }

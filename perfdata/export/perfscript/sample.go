@@ -17,6 +17,7 @@ type formatter struct {
 	*recording
 	lookup func(session.Frame) []symbolize.Location
 	frames frameCache
+	chain  records.Callchain
 	kernel kernelNames
 }
 

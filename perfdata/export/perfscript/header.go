@@ -2,6 +2,8 @@ package perfscript
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/goperfdata/go-perfdata/features"
@@ -26,17 +28,13 @@ func (p *printer) showHeader() error {
 	}
 	file := &layout.Header
 
-	captured := p.session.ModTime()
-	if captured.IsZero() {
-		captured = time.Now() // a stream is as old as its last write
-	}
 	version := 1
 	if file.Version1 {
 		version = 0
 	}
 
 	b := []byte(headerRule)
-	b = fmt.Appendf(b, "# captured on    : %s\n", captured.Local().Format(time.ANSIC))
+	b = fmt.Appendf(b, "# captured on    : %s\n", p.captureTime(layout).Local().Format(time.ANSIC))
 	b = fmt.Appendf(b, "# header version : %d\n", version)
 	b = fmt.Appendf(b, "# data offset    : %d\n", file.Data.Offset)
 	b = fmt.Appendf(b, "# data size      : %d\n", file.Data.Size)
@@ -46,6 +44,19 @@ func (p *printer) showHeader() error {
 	}
 	p.print(append(b, headerRule+"#\n"...))
 	return nil
+}
+
+// captureTime returns when the file with the header was last written. For a stream that is the present.
+func (p *printer) captureTime(layout *perfdata.Layout) time.Time {
+	if layout.Dir != "" {
+		if info, err := os.Stat(filepath.Join(layout.Dir, "data")); err == nil {
+			return info.ModTime()
+		}
+	}
+	if written := p.session.ModTime(); !written.IsZero() {
+		return written
+	}
+	return time.Now()
 }
 
 // appendStoredFeatures appends the features that have a section, and then the names of the others.

@@ -35,24 +35,32 @@ func Collect(s *session.Session, opts *Options) (*Profile, error) {
 		return nil, err
 	}
 
+	return src.newProfile(c.locations, c.entries, times), nil
+}
+
+// newProfile returns the profile of entries whose events are those of the source.
+func (s *source) newProfile(locations []location, entries []*entry, times timeSpan) *Profile {
 	p := &Profile{
-		ctx:       src.Context(),
-		name:      src.Name(),
-		meta:      src.Meta(),
-		threads:   src.opts.Threads,
-		series:    src.series(),
-		locations: c.locations,
-		entries:   c.entries,
-		times:     times,
+		ctx:       s.Context(),
+		name:      s.Name(),
+		meta:      s.Meta(),
+		threads:   s.opts.Threads,
+		series:    s.series(),
+		locations: locations,
+		entries:   entries,
+		duration:  int64(times.last - times.first),
+	}
+	if clock := wallClock(p.meta); clock != nil && times.first != 0 {
+		p.start = clock.Wall(times.first).UnixNano()
 	}
 
 	sampled := map[int]bool{}
-	for _, e := range c.entries {
+	for _, e := range entries {
 		sampled[e.event] = true
 	}
 	p.dropUnsampledSeries(sampled)
 	p.assignSeries()
-	return p, nil
+	return p
 }
 
 // series returns what the events are counted in.
@@ -219,6 +227,7 @@ func (c *collector) count(b *sampleBatch) {
 		}
 		t.samples++
 		t.period += s.period
+		t.squares += square(s.period)
 		chainStart = s.chainEnd
 	}
 }

@@ -51,10 +51,7 @@ func (p *Profile) Pprof() *profile.Profile {
 
 // toPprof is Pprof, but returns nil if the watch stops it.
 func (p *Profile) toPprof(watch *cancel.Watch) *profile.Profile {
-	out := &profile.Profile{DurationNanos: int64(p.times.last - p.times.first)}
-	if clock := wallClock(p.meta); clock != nil && p.times.first != 0 {
-		out.TimeNanos = clock.Wall(p.times.first).UnixNano()
-	}
+	out := &profile.Profile{TimeNanos: p.start, DurationNanos: p.duration}
 	if args := p.meta.Features.Cmdline(); len(args) > 0 {
 		out.Comments = []string{utf8Only(strings.Join(args, " "))}
 	}
@@ -130,6 +127,9 @@ func nominalPeriod(attr *header.Attr) int64 {
 func (b *pprofBuilder) addLocation(l *location) {
 	loc := &profile.Location{ID: uint64(len(b.out.Location) + 1), Address: l.Address}
 	b.out.Location = append(b.out.Location, loc)
+	for _, line := range l.lines {
+		loc.Line = append(loc.Line, profile.Line{Function: b.function(line), Line: int64(line.Line)})
+	}
 	if l.Map == nil {
 		return
 	}
@@ -141,8 +141,6 @@ func (b *pprofBuilder) addLocation(l *location) {
 	mapping := b.mapping(l.Map)
 	loc.Mapping = mapping
 	for _, line := range l.lines {
-		loc.Line = append(loc.Line, profile.Line{Function: b.function(line), Line: int64(line.Line)})
-
 		// These tell pprof what it need not look for in the binary.
 		mapping.HasFunctions = true
 		if line.File != "" {
@@ -230,6 +228,13 @@ func (b *pprofBuilder) addSample(e *entry, withLabels bool) {
 	}
 	if withLabels {
 		labelThread(s, e.owner)
+	}
+
+	if s.Label == nil && len(e.labels) > 0 {
+		s.Label = map[string][]string{}
+	}
+	for name, value := range e.labels {
+		s.Label[utf8Only(name)] = []string{utf8Only(value)}
 	}
 	b.out.Sample = append(b.out.Sample, s)
 }

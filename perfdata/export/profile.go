@@ -16,7 +16,7 @@ import (
 )
 
 // A Profile is the samples of a recording, added up by event, thread name and stack. It does not
-// change after [Collect], and stays valid after the session and its file are closed.
+// change after [Collect], [Builder.Profile] or [Merge], and stays valid after the session and its file are closed.
 //
 // Its Write methods stop with an error once the session's context is done. For a
 // profile that outlives that context, see [Profile.WithContext].
@@ -29,14 +29,22 @@ type Profile struct {
 	series    []series // those with samples, or else the first
 	locations []location
 	entries   []*entry
-	times     timeSpan
+
+	start    int64 // of the samples, in nanoseconds since 1970; 0 if it is not known
+	duration int64 // in nanoseconds
 }
 
 // A location is a frame with its names.
 type location struct {
 	session.Frame
 	lines []symbolize.Location // innermost first; several if calls were inlined
+
+	// commonFile, if not empty, names the file in place of a path that differs between merged profiles.
+	commonFile string
 }
+
+// file returns the name under which the file of a location is shown.
+func (l *location) file() string { return cmp.Or(l.commonFile, dsoName(l.Frame)) }
 
 // An owner is what keeps samples with the same stack apart.
 type owner struct {
@@ -52,6 +60,8 @@ type entry struct {
 	series  int      // an index into the profile's series
 	samples uint64
 	period  uint64
+	squares float64           // the sum of the squared periods, which tells how noisy period is
+	labels  map[string]string // from a Builder; never changed
 }
 
 // WithContext returns a profile with the same content, whose Write methods stop when ctx is done.
@@ -125,7 +135,7 @@ func (l *location) functions() []string {
 	}
 
 	// A name such as [vdso] has its brackets already.
-	file := strings.Trim(path.Base(l.Map.Object.Name), "[]")
+	file := strings.Trim(path.Base(cmp.Or(l.commonFile, l.Map.Object.Name)), "[]")
 	return []string{"[" + file + "]"}
 }
 

@@ -20,6 +20,7 @@ type tally struct {
 	entry   *entry // nil in a free slot
 	samples uint64
 	period  uint64
+	squares float64
 }
 
 // A tallyTable is a hash table that has the counts in its slots, so that a sample
@@ -89,6 +90,7 @@ func (t *tallyTable) flush() {
 		if slot.entry != nil {
 			slot.entry.samples += slot.samples
 			slot.entry.period += slot.period
+			slot.entry.squares += slot.squares
 		}
 	}
 

@@ -156,7 +156,7 @@ func (t *topTable) processName(e *entry) string {
 
 // rowsOfLocation returns the row of a location's library, or those of its functions.
 func (t *topTable) rowsOfLocation(l *location) []int {
-	dso := dsoName(l.Frame)
+	dso := l.file()
 	if t.by == ByLibrary {
 		return []int{t.row(dso, "")}
 	}

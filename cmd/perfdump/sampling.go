@@ -45,6 +45,7 @@ type sampleFlags struct {
 
 func (s *sampleFlags) add(cmd *cobra.Command) {
 	s.namingFlags.add(cmd)
+	s.addOffCPU(cmd)
 
 	f := cmd.Flags()
 	f.StringVar(&s.export.Event, "event", "", "take only the event `NAME`")
@@ -150,6 +151,10 @@ func (a *app) withNewSession(path string, flags *sampleFlags, job func(*session.
 
 // runSession runs a job on a session, with a symbolizer for it.
 func (a *app) runSession(s *session.Session, flags *sampleFlags, job sampleJob) error {
+	if err := flags.startOffCPU(s); err != nil {
+		return err
+	}
+
 	// The job would find a wrong name too, but could not tell that it is wrong usage.
 	if name := flags.export.Event; name != "" {
 		if _, err := export.Select(s.Events(), name); err != nil {

@@ -29,6 +29,12 @@ type Options struct {
 	// RecordAhead lets Record be called before an export has written the samples of earlier
 	// records. Without it, a session that has a Record is printed on one core.
 	RecordAhead bool
+	// OffCPU gives blocked time in the place of the recorded samples. Each sample is then a wait of a
+	// thread, of the event [OffCPUEvent], which is the last of [Session.Events]. Its Period is the
+	// nanoseconds off the CPU, its Time the end of the wait, and its stack and CPU those of the start.
+	// Its Record is made up. [Session.Warnings] says what could not be timed. If the recording cannot
+	// tell at all, [Session.Err] says what to record: at once if its events show that, else at the end.
+	OffCPU bool
 }
 
 // A Session goes through the samples of a recording once. It is not safe for concurrent use.
@@ -46,6 +52,7 @@ type Session struct {
 	closed  bool
 	watch   cancel.Watch // of the recording's context
 
+	offCPU    *offCPU // nil without Options.OffCPU
 	unwinding unwinding
 	settle    func() // see ReadAhead; may be nil
 
@@ -80,6 +87,9 @@ func FromReader(r *perfdata.Reader, opts *Options) *Session {
 	events := func() []header.Event { return r.Meta().Events }
 	s.replay = replay.New(r.Meta().Features, events, replay.Options{Scale: s.opts.Scale, PointerAuthMask: s.opts.PointerAuthMask})
 	s.trace = newTrace(s)
+	if s.opts.OffCPU {
+		s.startOffCPU()
+	}
 
 	if r.Order() != perfdata.TimeOrder {
 		s.ended = true
@@ -94,8 +104,14 @@ func Arch(meta perfdata.Meta) arch.Arch { return replay.Arch(meta.Features) }
 // Arch returns the architecture, with the KernelStart that the maps so far show.
 func (s *Session) Arch() arch.Arch { return s.replay.Arch() }
 
-// Meta returns the metadata, as [perfdata.Reader.Meta] does.
-func (s *Session) Meta() perfdata.Meta { return s.reader.Meta() }
+// Meta returns the metadata, as [perfdata.Reader.Meta] does. With [Options.OffCPU], its Events are the session's.
+func (s *Session) Meta() perfdata.Meta {
+	meta := s.reader.Meta()
+	if s.offCPU != nil {
+		meta.Events = s.offCPUEvents()
+	}
+	return meta
+}
 
 // Context returns the [perfdata.Options.Context] of the recording, which is never nil.
 func (s *Session) Context() context.Context { return s.reader.Options().Context }
@@ -113,13 +129,22 @@ func (s *Session) Kernel() *Object { return publicObject(s.replay.Kernel()) }
 func (s *Session) Kallsyms() string { return s.kallsyms }
 
 // Events returns the events that samples refer to. The list can grow during the session; do not change it.
-func (s *Session) Events() []header.Event { return s.replay.Events() }
+func (s *Session) Events() []header.Event {
+	if s.offCPU != nil {
+		return s.offCPUEvents()
+	}
+	return s.replay.Events()
+}
 
 // Sample returns the current sample, which is valid until the next call of Next or Close.
 func (s *Session) Sample() *Sample { return &s.sample }
 
 // Next advances to the next sample. When it returns false, check [Session.Err].
 func (s *Session) Next() bool {
+	if s.offCPU != nil {
+		return s.nextWait()
+	}
+
 	for !s.closed && !s.watch.Step() {
 		if s.replay.Next() {
 			s.sample.set(s.replay.Sample())
@@ -195,7 +220,11 @@ func (s *Session) push(rec *records.Record) {
 		s.addRead(b)
 	default:
 		s.losses.Add(body)
-		s.trace.apply(rec, body)
+		if s.offCPU != nil {
+			s.queueChange(body)
+		} else {
+			s.trace.apply(rec, body)
+		}
 	}
 }
 
@@ -217,6 +246,9 @@ func (s *Session) Err() error {
 	skipped := s.firstErr
 	if s.errCount > 1 {
 		skipped = fmt.Errorf("%w (and %d more records that do not decode)", skipped, s.errCount-1)
+	}
+	if s.offCPU != nil {
+		skipped = errors.Join(s.offCPU.err, skipped)
 	}
 	return errors.Join(skipped, s.trace.err(), s.reader.Err())
 }

@@ -19,5 +19,6 @@ func (s *Session) Warnings() []string {
 	if losses := s.losses.String(); losses != "" {
 		warnings = append(warnings, losses)
 	}
+	warnings = append(warnings, s.offCPUWarnings()...)
 	return append(warnings, s.replay.JITWarnings()...)
 }

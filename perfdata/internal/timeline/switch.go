@@ -31,6 +31,8 @@ func IsNamed(comm string, tid int32) bool {
 }
 
 func (r *Reader) beginSwitch(rec *records.Record) {
+	r.switchRecords = true
+
 	misc := rec.Misc()
 	if misc&records.MiscSwitchOut == 0 {
 		r.beginByTrailer(SwitchIn, rec)

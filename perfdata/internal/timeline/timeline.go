@@ -56,7 +56,7 @@ type Reader struct {
 	events        []header.Event
 	names         []string
 	formats       []*tracefmt.Format // nil for an event that is no tracepoint
-	switchRecords bool               // some event asks for them
+	switchRecords bool               // some event asks for them, or one has come
 
 	threadSwitches bool // there were switch records of single threads
 }
@@ -83,6 +83,9 @@ func (r *Reader) Next() bool {
 	}
 	return true
 }
+
+// HasSwitchRecords reports whether the switches so far came from switch records, and not from sched_switch.
+func (r *Reader) HasSwitchRecords() bool { return r.switchRecords }
 
 // EventName returns the name under which the event of a sample is printed and selected.
 func (r *Reader) EventName(event int) string { return r.names[event] }

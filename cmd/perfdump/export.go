@@ -11,6 +11,7 @@ import (
 
 	"github.com/goperfdata/go-perfdata/perfdata/export"
 	"github.com/goperfdata/go-perfdata/perfdata/export/branch"
+	"github.com/goperfdata/go-perfdata/perfdata/export/perfetto"
 	"github.com/goperfdata/go-perfdata/perfdata/objfile"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 )
@@ -48,6 +49,7 @@ var exportFormats = map[string]exportFormat{
 	"folded":     {write: (*exportJob).writeFolded},
 	"flamegraph": {write: (*exportJob).writeFlameGraph, shortNames: true},
 	"parquet":    {write: (*exportJob).writeParquet, binary: true},
+	"perfetto":   {write: (*exportJob).writePerfetto, binary: true, shortNames: true},
 	"bolt":       branchFormat((*branch.Profile).WriteBOLT),
 	"llvm":       branchFormat((*branch.Profile).WriteLLVM),
 	"autofdo":    branchFormat((*branch.Profile).WriteAutoFDO),
@@ -63,6 +65,7 @@ var formatByExtension = map[string]string{
 	".txt":       "folded",
 	".html":      "flamegraph",
 	".htm":       "flamegraph",
+	".pftrace":   "perfetto",
 	".parquet":   "parquet",
 }
 
@@ -97,7 +100,7 @@ func (a *app) exportCommand() *cobra.Command {
 	outputFlag(cmd, &flags.out)
 	f := cmd.Flags()
 	f.StringVar(&flags.format, "format", "",
-		"write `pprof`, folded, flamegraph, parquet, bolt, llvm or autofdo (default by OUT's extension)")
+		"write `pprof`, folded, flamegraph, parquet, perfetto, bolt, llvm or autofdo (default by OUT's extension)")
 	f.StringVar(&flags.binaryPath, "binary", "", "for bolt, llvm and autofdo: the program or library `FILE` to profile")
 	f.StringVar(&flags.weight, "weight", "period", "end a folded stack in its `period` or its number of samples")
 	f.BoolVar(&flags.export.Threads, "labels", false, "give pprof samples the labels pid, tid and comm")
@@ -182,4 +185,8 @@ func (j *exportJob) writeFlameGraph(w io.Writer) error {
 
 func (j *exportJob) writeParquet(w io.Writer) error {
 	return export.Parquet(w, j.session, j.opts)
+}
+
+func (j *exportJob) writePerfetto(w io.Writer) error {
+	return perfetto.Write(w, j.session, j.opts)
 }

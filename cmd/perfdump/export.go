@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -32,7 +33,8 @@ type exportJob struct {
 	session *session.Session
 	opts    *export.Options
 	weight  export.Weight
-	binary  *objfile.File // of a branch profile
+	binary  *objfile.File   // of a branch profile
+	sum     *export.Profile // of several recordings; session and opts are then nil
 }
 
 // An exportFormat is a value of --format.
@@ -42,12 +44,13 @@ type exportFormat struct {
 	defaultLines bool // it has source lines unless --lines=false is given
 	shortNames   bool // it has short names unless --demangle is given
 	branches     bool // it is the branch profile of --binary
+	addsUp       bool // it is written from exportJob.profile, and so takes several recordings
 }
 
 var exportFormats = map[string]exportFormat{
-	"pprof":      {write: (*exportJob).writePprof, binary: true, defaultLines: true},
-	"folded":     {write: (*exportJob).writeFolded},
-	"flamegraph": {write: (*exportJob).writeFlameGraph, shortNames: true},
+	"pprof":      {write: (*exportJob).writePprof, addsUp: true, binary: true, defaultLines: true},
+	"folded":     {write: (*exportJob).writeFolded, addsUp: true},
+	"flamegraph": {write: (*exportJob).writeFlameGraph, addsUp: true, shortNames: true},
 	"parquet":    {write: (*exportJob).writeParquet, binary: true},
 	"perfetto":   {write: (*exportJob).writePerfetto, binary: true, shortNames: true},
 	"bolt":       branchFormat((*branch.Profile).WriteBOLT),
@@ -87,11 +90,13 @@ func formatOf(path string) string {
 func (a *app) exportCommand() *cobra.Command {
 	var flags exportFlags
 	cmd := a.command(
-		"export FILE -o OUT",
+		"export FILE... -o OUT",
 		"Convert to pprof, folded stacks, a flame graph, Parquet or a branch profile",
-		"perfdump export perf.data -o cpu.pprof\nperfdump export perf.data -o flame.html",
-		func(args []string) error { return a.export(args[0], &flags) },
+		"perfdump export perf.data -o cpu.pprof\nperfdump export perf.data -o flame.html\n"+
+			"perfdump export host1.data host2.data -o fleet.pprof",
+		func(args []string) error { return a.export(args, &flags) },
 	)
+	cmd.Args = cobra.MinimumNArgs(1)
 	cmd.PreRun = func(cmd *cobra.Command, _ []string) {
 		flags.linesGiven = cmd.Flags().Changed("lines")
 	}
@@ -108,7 +113,7 @@ func (a *app) exportCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) export(path string, flags *exportFlags) error {
+func (a *app) export(paths []string, flags *exportFlags) error {
 	// OUT is checked first, since a missing one is the likelier cause of a missing format.
 	formatName := cmp.Or(flags.format, formatOf(flags.out))
 	out, err := a.output(flags.out, exportFormats[formatName].binary)
@@ -128,6 +133,10 @@ func (a *app) export(path string, flags *exportFlags) error {
 		return err
 	}
 
+	if len(paths) > 1 && !format.addsUp {
+		return whyOnlyOne(formatName, format)
+	}
+
 	binary, err := flags.openBinary(formatName)
 	if err != nil {
 		return err
@@ -144,8 +153,8 @@ func (a *app) export(path string, flags *exportFlags) error {
 		flags.symbols.Lines = true
 	}
 
-	return a.withSession(path, &flags.sampleFlags, func(s *session.Session, opts *export.Options) error {
-		job := &exportJob{app: a, session: s, opts: opts, weight: weight, binary: binary}
+	job := &exportJob{app: a, weight: weight, binary: binary}
+	write := func() error {
 		err := writeWhole(out, func(w io.Writer) error { return format.write(job, w) })
 		if err != nil {
 			return err
@@ -155,11 +164,26 @@ func (a *app) export(path string, flags *exportFlags) error {
 			a.say(fmt.Sprintf("wrote %s as %s", out.Path, formatName))
 		}
 		return nil
+	}
+
+	if len(paths) > 1 {
+		sum, damage, err := a.collectSum(paths, &flags.sampleFlags)
+		if err != nil {
+			return errors.Join(damage, err)
+		}
+		job.sum = sum
+		return errors.Join(damage, write())
+	}
+
+	return a.withSession(paths[0], &flags.sampleFlags, func(s *session.Session, opts *export.Options) error {
+		job.session = s
+		job.opts = opts
+		return write()
 	})
 }
 
 func (j *exportJob) writePprof(w io.Writer) error {
-	profile, err := j.app.collect(j.session, j.opts)
+	profile, err := j.profile()
 	if err != nil {
 		return err
 	}
@@ -167,7 +191,7 @@ func (j *exportJob) writePprof(w io.Writer) error {
 }
 
 func (j *exportJob) writeFolded(w io.Writer) error {
-	profile, err := j.app.collect(j.session, j.opts)
+	profile, err := j.profile()
 	if err != nil {
 		return err
 	}
@@ -176,7 +200,7 @@ func (j *exportJob) writeFolded(w io.Writer) error {
 }
 
 func (j *exportJob) writeFlameGraph(w io.Writer) error {
-	profile, err := j.app.collect(j.session, j.opts)
+	profile, err := j.profile()
 	if err != nil {
 		return err
 	}

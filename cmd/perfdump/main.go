@@ -39,6 +39,8 @@ const outputBufferSize = 64 << 10
 type app struct {
 	stdout *bufio.Writer
 	bar    *progress // nil unless a command shows its progress
+	// subject is the recording that messages are about, while a command reads one of several.
+	subject string
 
 	// The flags that every command has.
 	json    bool
@@ -146,6 +148,7 @@ error, and 2 for wrong usage.`
 		a.checkCommand(),
 		a.topCommand(),
 		a.auxCommand(),
+		a.compareCommand(),
 		a.exportCommand(),
 		a.copyCommand(),
 		a.repairCommand(),
@@ -197,6 +200,9 @@ func (a *app) say(message string) {
 	_ = a.stdout.Flush() // exit reports it
 
 	for line := range strings.Lines(message) {
+		if a.subject != "" && !strings.HasPrefix(line, a.subject+": ") {
+			line = a.subject + ": " + line
+		}
 		escaped := text.Escape(nil, strings.TrimSuffix(line, "\n"))
 		fmt.Fprintf(os.Stderr, "perfdump: %s\n", escaped)
 	}

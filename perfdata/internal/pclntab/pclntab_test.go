@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -73,7 +74,8 @@ func TestStrippedProgramAgreesWithItsRuntime(t *testing.T) {
 
 			atEntry, ok := table.StackAt(outer.Start)
 			atCall, _ := table.StackAt(call)
-			if !ok || atEntry != (Stack{}) || atCall.SPDelta <= 0 {
+			hasFrame := runtime.GOARCH != "386" // there, no frame pointer or link register is saved
+			if !ok || atEntry != (Stack{}) || (atCall.SPDelta > 0) != hasFrame {
 				t.Errorf("the stack is %+v at the entry and %+v at the call", atEntry, atCall)
 			}
 			for name, want := range map[string]Flags{"runtime.goexit": TopFrame, "runtime.mcall": WritesSP} {

@@ -19,11 +19,11 @@ var leakPolicies = map[string]edit.LeakPolicy{
 // filterFlags are the flags of perfdump filter. Those that need no parsing go straight into filter.
 type filterFlags struct {
 	container containerFlags
+	selection selectionFlags
 	filter    edit.Filter
 
-	events    []string
-	timeRange string
-	leaks     string
+	events []string
+	leaks  string
 }
 
 func (a *app) filterCommand() *cobra.Command {
@@ -40,15 +40,10 @@ func (a *app) filterCommand() *cobra.Command {
 
 func (f *filterFlags) add(cmd *cobra.Command) {
 	f.container.add(cmd)
+	f.selection.add(cmd)
 
 	set := cmd.Flags()
-	set.Int32SliceVar(&f.filter.PIDs, "pid", nil, "keep the processes `PIDS`")
-	set.Int32SliceVar(&f.filter.TIDs, "tid", nil, "keep the threads `TIDS`")
-	set.Int32SliceVar(&f.filter.CPUs, "cpu", nil, "keep the `CPUS`")
-	set.StringSliceVar(&f.filter.Comms, "comm", nil, "keep the threads with these `NAMES`")
 	set.StringArrayVar(&f.events, "event", nil, "keep the event `NAME`; may be repeated")
-	set.StringVar(&f.timeRange, "time", "..",
-		"keep the times `FROM..TO`: with a unit from the first sample, else as script prints them")
 	set.IntVar(&f.filter.Every, "every", 1, "keep one in `N` of the samples that match")
 	set.IntVar(&f.filter.MaxStack, "max-stack", 0, "cut stacks to their `N` innermost frames")
 	set.StringVar(&f.leaks, "kernel-leaks", "keep",
@@ -63,9 +58,8 @@ func (f *filterFlags) parse() error {
 		return err
 	}
 
-	f.filter.Time, err = edit.ParseTimeRange(f.timeRange)
-	if err != nil {
-		return usageError{err}
+	if err := f.selection.applyTo(&f.filter); err != nil {
+		return err
 	}
 
 	if f.filter.Every < 1 || f.filter.MaxStack < 0 {

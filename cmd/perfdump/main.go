@@ -35,6 +35,9 @@ const (
 // It is less than the text of a batch of stacks, which is then written without a copy.
 const outputBufferSize = 64 << 10
 
+// defaultFile is what perf record writes, and what a command reads if it gets no FILE.
+const defaultFile = "perf.data"
+
 // An app is one run of the program.
 type app struct {
 	stdout *bufio.Writer
@@ -114,6 +117,7 @@ func (a *app) rootCommand() *cobra.Command {
 
 FILE is a recording of perf or simpleperf: a file, a stored pipe, a directory,
 any of the first two packed with gzip or zstd, or - for standard input.
+A command that gets no FILE reads perf.data.
 Without a command, perfdump does what info does.
 
 The exit status is 0 for success, 1 for damaged input, a difference or an I/O
@@ -170,19 +174,43 @@ func version() string {
 	return "(devel)"
 }
 
-// command returns a command that takes one FILE. Each line of example is one use of it.
+// command returns a command that takes one argument. If use calls that FILE, it has a default.
+// Each line of example is one use of the command.
 func (a *app) command(use, short, example string, run func(args []string) error) *cobra.Command {
 	const indent = "  "
+
+	readsRecording := strings.Contains(use, "FILE")
+	checkArgs := oneFile
+	if readsRecording {
+		checkArgs = orDefaultFile(oneFile)
+	}
+
 	return &cobra.Command{
 		Use:     use,
 		Short:   short,
 		Example: indent + strings.ReplaceAll(example, "\n", "\n"+indent),
-		Args:    oneFile,
+		Args:    checkArgs,
 		RunE: func(_ *cobra.Command, args []string) error {
+			if readsRecording && len(args) == 0 {
+				args = []string{defaultFile}
+			}
 			a.started = true
 			a.inputs = args
 			return run(args)
 		},
+	}
+}
+
+// orDefaultFile returns a check of the arguments that also accepts none, if there is a perf.data.
+func orDefaultFile(check cobra.PositionalArgs) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			return check(cmd, args)
+		}
+		if _, err := os.Stat(defaultFile); errors.Is(err, fs.ErrNotExist) {
+			return errors.New("needs one FILE, or - for standard input, since there is no " + defaultFile + " here")
+		}
+		return nil
 	}
 }
 

@@ -16,6 +16,9 @@ func whyNoSamples(s *session.Session, eventName string) string {
 	for event := range s.Events() {
 		total += s.SampleCount(event)
 	}
+	if total == 0 && s.Unselected() > 0 {
+		return "" // a warning of the session says what there is
+	}
 	if total == 0 {
 		return "no samples: " + whyRecordingIsEmpty(s)
 	}

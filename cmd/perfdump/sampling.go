@@ -27,6 +27,7 @@ const (
 // sampleFlags are the flags of every command that resolves samples.
 type sampleFlags struct {
 	namingFlags
+	selection   selectionFlags
 	session     session.Options
 	export      export.Options
 	demangle    string
@@ -46,6 +47,7 @@ type sampleFlags struct {
 func (s *sampleFlags) add(cmd *cobra.Command) {
 	s.namingFlags.add(cmd)
 	s.addOffCPU(cmd)
+	s.selection.add(cmd)
 
 	f := cmd.Flags()
 	f.StringVar(&s.export.Event, "event", "", "take only the event `NAME`")
@@ -129,6 +131,10 @@ func (a *app) withSession(path string, flags *sampleFlags, job sampleJob) error 
 
 // withNewSession runs a job on a session of FILE, and closes that.
 func (a *app) withNewSession(path string, flags *sampleFlags, job func(*session.Session) error) error {
+	if err := flags.selection.applyToSession(&flags.session); err != nil {
+		return err
+	}
+
 	run := func(s *session.Session) error {
 		defer s.Close()
 		return job(s)

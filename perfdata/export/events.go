@@ -106,7 +106,8 @@ func bareName(e *header.Event, name string) string {
 
 // Select returns the indexes of the events that a name stands for. A name may
 // leave out modifiers, as "cycles" does of "cycles:ppp", and on a hybrid CPU
-// the core type. The second of two events with one name is "name#2". It is an
+// the core type. That of a tracepoint may leave out the system, as "sched_switch"
+// does. The second of two events with one name is "name#2". It is an
 // error if the name fits no event, or unlike ones.
 func Select(events []header.Event, name string) ([]int, error) {
 	s, err := selectSeries(events, name)
@@ -130,6 +131,10 @@ func selectSeries(events []header.Event, name string) (series, error) {
 		matches = matchingHalves(events, pmu, plain)
 	} else {
 		matches = matchingSeries(events, all, name)
+	}
+
+	if len(matches) == 0 {
+		matches = matchingTracepoints(events, all, name)
 	}
 
 	switch len(matches) {
@@ -162,6 +167,24 @@ func matchingSeries(events []header.Event, all []series, name string) []series {
 		e := &events[s.events[0]]
 		_, plain := splitName(e.Name)
 		if plain == name || bareName(e, plain) == name {
+			matches = append(matches, s)
+		}
+	}
+	return matches
+}
+
+// matchingTracepoints returns the tracepoints that have a name once their system, such as "sched:", is left out.
+func matchingTracepoints(events []header.Event, all []series, name string) []series {
+	var matches []series
+	for _, s := range all {
+		e := &events[s.events[0]]
+		if e.Attr.Type != header.TypeTracepoint {
+			continue
+		}
+
+		_, withoutSystem, _ := strings.Cut(bareName(e, e.Name), ":")
+		withoutModifiers, _, _ := strings.Cut(withoutSystem, ":")
+		if name != "" && withoutModifiers == name {
 			matches = append(matches, s)
 		}
 	}

@@ -113,6 +113,9 @@ func (s *Session) nextWait() bool {
 
 		if wait != nil {
 			s.setWait(wait)
+			if s.skipsSample() {
+				continue
+			}
 			s.countSample()
 			return true
 		}
@@ -236,6 +239,9 @@ func (s *Session) applySample() *Sample {
 
 	sample := &s.sample
 	sample.set(s.replay.Sample())
+	if s.selection != nil {
+		s.selection.Start(sample.Time) // relative times count from the first recorded sample, not the first wait
+	}
 	event := sample.Record.Event
 	role := &o.roles[event]
 

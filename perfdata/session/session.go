@@ -10,6 +10,7 @@ import (
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/cancel"
 	"github.com/goperfdata/go-perfdata/internal/replay"
+	"github.com/goperfdata/go-perfdata/internal/selection"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
 	"github.com/goperfdata/go-perfdata/records/arch"
@@ -35,6 +36,8 @@ type Options struct {
 	// Its Record is made up. [Session.Warnings] says what could not be timed. If the recording cannot
 	// tell at all, [Session.Err] says what to record: at once if its events show that, else at the end.
 	OffCPU bool
+	// Selection, if not nil, says which samples the session delivers.
+	Selection *Selection
 }
 
 // A Session goes through the samples of a recording once. It is not safe for concurrent use.
@@ -52,7 +55,10 @@ type Session struct {
 	closed  bool
 	watch   cancel.Watch // of the recording's context
 
-	offCPU    *offCPU // nil without Options.OffCPU
+	offCPU     *offCPU         // nil without Options.OffCPU
+	selection  *selection.Rule // nil if all samples are wanted
+	unselected int64
+
 	unwinding unwinding
 	settle    func() // see ReadAhead; may be nil
 
@@ -83,6 +89,7 @@ func FromReader(r *perfdata.Reader, opts *Options) *Session {
 	if opts != nil {
 		s.opts = *opts
 	}
+	s.selection = s.opts.Selection.rule()
 
 	events := func() []header.Event { return r.Meta().Events }
 	s.replay = replay.New(r.Meta().Features, events, replay.Options{Scale: s.opts.Scale, PointerAuthMask: s.opts.PointerAuthMask})
@@ -148,6 +155,9 @@ func (s *Session) Next() bool {
 	for !s.closed && !s.watch.Step() {
 		if s.replay.Next() {
 			s.sample.set(s.replay.Sample())
+			if s.skipsSample() {
+				continue
+			}
 			if s.unwinding.unwinder != nil && len(s.sample.Record.RegsUser.Values) > 0 {
 				s.unwind()
 			}

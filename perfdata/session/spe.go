@@ -206,6 +206,17 @@ func (t *trace) loadHead(st *stream) {
 
 // next makes the session's sample of the earliest SPE record, if that is no later than limit.
 func (t *trace) next(limit uint64) bool {
+	for t.advance(limit) {
+		if !t.s.skipsSample() {
+			t.s.countSample()
+			return true
+		}
+	}
+	return false
+}
+
+// advance is next without the selection.
+func (t *trace) advance(limit uint64) bool {
 	for t.needsPiece(limit) {
 		piece, pos := t.ahead.next()
 		if t.s.watch.Look() {
@@ -221,7 +232,6 @@ func (t *trace) next(limit uint64) bool {
 
 	st := t.ready[0]
 	t.makeSample(st)
-	t.s.countSample()
 
 	t.loadHead(st)
 	if st.hasHead {

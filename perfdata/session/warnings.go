@@ -7,6 +7,11 @@ import "fmt"
 func (s *Session) Warnings() []string {
 	var warnings []string
 
+	if s.selection != nil {
+		if why := s.selection.WhyNone(); why != "" {
+			warnings = append(warnings, why)
+		}
+	}
 	if strays := s.replay.Strays(); strays.Records > 0 {
 		const format = "%d SAMPLE records have counters whose id no event has, and those give no samples\nthe first: %v"
 		warnings = append(warnings, fmt.Sprintf(format, strays.Records, strays.First))

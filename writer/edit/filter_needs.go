@@ -14,7 +14,7 @@ import (
 // Samples, and the records that are judged like them, have a bit each. The fate of a name or
 // a map depends on samples that come after it, so that is worked out from tasks and touched.
 type needs struct {
-	selection *selection
+	selection *sampleChoice
 	events    []header.Event // with those that are declared in mid-stream
 
 	chosen  indexSet // samples, deferred callchains and records of activity
@@ -40,7 +40,7 @@ type processFiles struct {
 	hasProgram bool
 }
 
-func newNeeds(s *selection) *needs {
+func newNeeds(s *sampleChoice) *needs {
 	return &needs{
 		selection: s,
 		tasks:     newTaskNeeds(),
@@ -140,7 +140,7 @@ func (n *needs) record(rec *records.Record, body records.Body, index int64) bool
 	case *records.Lost, *records.LostSamples:
 		// What was lost may have been of any thread, and without a time, of any moment.
 		time, _ := rec.Time()
-		return replay.Time(time) == 0 || n.selection.hasTime(time)
+		return replay.Time(time) == 0 || n.selection.HasTime(time)
 	}
 	return true
 }

@@ -1,45 +1,31 @@
 package edit
 
 import (
-	"slices"
-
 	"github.com/goperfdata/go-perfdata/internal/replay"
+	"github.com/goperfdata/go-perfdata/internal/selection"
 	"github.com/goperfdata/go-perfdata/perfdata"
 )
 
-// maxCommLength is how many bytes of a thread's name the kernel keeps.
-const maxCommLength = 15
-
-// A selection chooses resolved samples by thread, CPU, time and event. It has no state
-// and knows nothing of editing. An empty list sets no condition.
-type selection struct {
-	pids, tids, cpus []int32
-	comms            []string
-	events           []int
-	from, to         uint64 // both are included
+// A sampleChoice has the conditions of a filter: those that it shares with sessions, and its events.
+type sampleChoice struct {
+	*selection.Rule
+	events []int
 }
 
-// newSelection returns the conditions of a filter for a recording.
-func newSelection(f *Filter, file *perfdata.File) *selection {
-	s := &selection{pids: f.PIDs, tids: f.TIDs, cpus: f.CPUs, events: f.Events}
-
-	// The user may give all of a name that the kernel has cut.
-	for _, name := range f.Comms {
-		s.comms = append(s.comms, name)
-		if len(name) > maxCommLength {
-			s.comms = append(s.comms, name[:maxCommLength])
-		}
+// newSampleChoice returns the conditions of a filter for a recording.
+func newSampleChoice(f *Filter, file *perfdata.File) *sampleChoice {
+	rule := selection.New(selection.Conditions{
+		PIDs:  f.PIDs,
+		TIDs:  f.TIDs,
+		CPUs:  f.CPUs,
+		Comms: f.Comms,
+		From:  (*selection.Instant)(f.Time.From),
+		To:    (*selection.Instant)(f.Time.To),
+	})
+	if rule.NeedsStart() {
+		rule.Start(firstSampleTime(file))
 	}
-
-	var start uint64
-	if f.Time.relative() {
-		start = firstSampleTime(file)
-	}
-	s.from, s.to = f.Time.bounds(start)
-	if f.Time.From == nil && f.Time.To != nil {
-		s.from = 1 // 0 stands for no time, which is not before anything
-	}
-	return s
+	return &sampleChoice{Rule: rule, events: f.Events}
 }
 
 // firstSampleTime returns the time of the first sample that has one, or 0.
@@ -66,22 +52,9 @@ func firstSampleTime(file *perfdata.File) uint64 {
 	return 0
 }
 
-func (s *selection) matches(sample *replay.Sample) bool {
-	return s.hasEvent(sample.Event) &&
-		s.hasThread(sample.PID, sample.TID, sample.Comm) &&
-		s.hasCPU(sample.CPU) &&
-		s.hasTime(sample.Time)
+func (c *sampleChoice) matches(s *replay.Sample) bool {
+	return c.hasEvent(s.Event) &&
+		c.Admit(selection.Sample{PID: s.PID, TID: s.TID, CPU: s.CPU, Comm: s.Comm, Time: s.Time})
 }
 
-func (s *selection) hasThread(pid, tid int32, comm string) bool {
-	return allows(s.pids, pid) && allows(s.tids, tid) && allows(s.comms, comm)
-}
-
-func (s *selection) hasEvent(event int) bool  { return allows(s.events, event) }
-func (s *selection) hasCPU(cpu int32) bool    { return allows(s.cpus, cpu) }
-func (s *selection) hasTime(time uint64) bool { return s.from <= time && time <= s.to }
-
-// allows reports whether a value meets the condition that a list stands for.
-func allows[T comparable](list []T, value T) bool {
-	return len(list) == 0 || slices.Contains(list, value)
-}
+func (c *sampleChoice) hasEvent(event int) bool { return selection.Allows(c.events, event) }

@@ -71,7 +71,7 @@ func (*filterStage) finish(emit) error { return nil }
 // adds up only those of the kept ones. A counter whose event is not wanted stands still.
 type recounter struct {
 	events    []header.Event
-	selection *selection
+	selection *sampleChoice
 	tracker   counters.Tracker
 	totals    map[counters.Key]*counters.Reading // of the samples kept so far
 

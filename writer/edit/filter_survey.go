@@ -44,7 +44,7 @@ func survey(j *job, f *Filter) (*needs, error) {
 		job:       j,
 		filter:    f,
 		replayer:  newReplayer(reader),
-		needs:     newNeeds(newSelection(f, j.file)),
+		needs:     newNeeds(newSampleChoice(f, j.file)),
 		chains:    chainIndex{},
 		lastMatch: beforeAll,
 	}
@@ -66,6 +66,9 @@ func survey(j *job, f *Filter) (*needs, error) {
 	if s.lastMatch == beforeAll {
 		const format = "no sample matches; those of the recording have times from %d to %d ns"
 		j.note(fmt.Sprintf(format, s.firstTime, s.lastTime))
+		for _, fact := range s.needs.selection.Found() {
+			j.note(fact)
+		}
 	}
 	s.needs.complete(s.replayer.Events())
 	return s.needs, nil
@@ -221,7 +224,7 @@ func (s *surveyor) chooseActivity(rec *records.Record, trailer *records.SampleID
 		cpu = replay.Unknown
 	}
 	time, _ := rec.Time()
-	if !selection.hasCPU(cpu) || !selection.hasTime(replay.Time(time)) {
+	if !selection.HasCPU(cpu) || !selection.HasTime(replay.Time(time)) {
 		return
 	}
 
@@ -231,7 +234,7 @@ func (s *surveyor) chooseActivity(rec *records.Record, trailer *records.SampleID
 		return
 	}
 	system := s.replayer.SystemOf(rec.Misc(), trailer.ID)
-	if !selection.hasThread(pid, tid, s.replayer.Comm(system, pid, tid)) {
+	if !selection.HasThread(pid, tid, s.replayer.Comm(system, pid, tid)) {
 		return
 	}
 

@@ -3,6 +3,8 @@ package edit
 import (
 	"bytes"
 	"strconv"
+
+	"github.com/goperfdata/go-perfdata/internal/selection"
 )
 
 // A threadRenamer holds the one rule for the names of threads, wherever they
@@ -48,7 +50,7 @@ func dirsInThreadName(name []byte) (start, end int, found bool) {
 
 // withoutDirs returns a name without the directories in it, or "" if only a stand-in will do.
 func (r *threadRenamer) withoutDirs(name []byte) string {
-	if len(name) == maxCommLength {
+	if len(name) == selection.MaxCommLength {
 		return "" // it may have been cut, and then it ends in a directory
 	}
 	start, end, _ := dirsInThreadName(name)

@@ -2,7 +2,6 @@ package edit
 
 import (
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -73,28 +72,4 @@ func (r TimeRange) backwards() bool {
 		return false
 	}
 	return r.From.Relative == r.To.Relative && r.From.NS > r.To.NS
-}
-
-// relative reports whether the range depends on the time of the first sample.
-func (r TimeRange) relative() bool {
-	return (r.From != nil && r.From.Relative) || (r.To != nil && r.To.Relative)
-}
-
-// bounds returns the range in the recording's time.
-func (r TimeRange) bounds(firstSample uint64) (from, to uint64) {
-	to = math.MaxUint64
-	if r.From != nil {
-		from = r.From.absolute(firstSample)
-	}
-	if r.To != nil {
-		to = r.To.absolute(firstSample)
-	}
-	return from, to
-}
-
-func (i Instant) absolute(firstSample uint64) uint64 {
-	if i.Relative {
-		return firstSample + i.NS
-	}
-	return i.NS
 }

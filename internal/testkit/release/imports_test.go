@@ -26,7 +26,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"perfdata/internal/demangle", "perfdata/internal/symtab", "perfdata/internal/pclntab", "perfdata/internal/debuginfo",
 		"header", "records", "records/arch", "records/spe", "records/jitdump",
 		"features", "features/tracefmt",
-		"internal/spesource", "internal/counters", "internal/deferred", "internal/replay",
+		"internal/selection", "internal/spesource", "internal/counters", "internal/deferred", "internal/replay",
 		"perfdata/internal/input", "perfdata/internal/frame", "perfdata/internal/order", "perfdata",
 		"perfdata/session", "perfdata/internal/locate", "perfdata/unwind", "perfdata/symbolize",
 		"perfdata/internal/pipeline", "perfdata/internal/timeline",

@@ -37,6 +37,9 @@ func (st *switchTrace) apply(waits *waitTable, role *eventRole, s *Sample) *Samp
 			st.joined++
 		} else {
 			st.apart++
+			if !waits.ignores(expected) {
+				waits.unpaired++ // it left unseen
+			}
 		}
 	}
 	st.onCPU[s.CPU] = next

@@ -2,10 +2,12 @@ package main
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/text"
 	"github.com/goperfdata/go-perfdata/perfdata/export"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
@@ -14,28 +16,36 @@ import (
 // topFlags are the flags of top.
 type topFlags struct {
 	sampleFlags
-	by    string
-	limit int
+	by               string
+	limit            int
+	callers, callees string
 }
 
 var groupingByName = map[string]export.Grouping{
-	"function": export.ByFunction,
-	"process":  export.ByProcess,
-	"library":  export.ByLibrary,
+	"function":    export.ByFunction,
+	"process":     export.ByProcess,
+	"library":     export.ByLibrary,
+	"thread":      export.ByThread,
+	"line":        export.ByLine,
+	"cpu":         export.ByCPU,
+	"data-source": export.ByDataSource,
 }
 
 func (a *app) topCommand() *cobra.Command {
 	var flags topFlags
 	cmd := a.command(
 		"top FILE",
-		"Show the hottest functions, processes or libraries",
-		"perfdump top perf.data --by library",
+		"Show the hottest functions, lines, threads or libraries, or who calls a function",
+		"perfdump top perf.data --by library\nperfdump top --comm nginx --callers malloc",
 		func(args []string) error { return a.top(args[0], &flags) },
 	)
 
 	flags.add(cmd)
 	f := cmd.Flags()
-	f.StringVar(&flags.by, "by", "function", "add up by `function`, process or library")
+	f.StringVar(&flags.by, "by", "function", "add up by `function`, line, library, process, thread, cpu or data-source")
+	f.StringVar(&flags.callers, "callers", "", "show the functions that call `FUNC`")
+	f.StringVar(&flags.callees, "callees", "", "show the functions that `FUNC` calls")
+	cmd.MarkFlagsMutuallyExclusive("callers", "callees")
 	f.IntVarP(&flags.limit, "limit", "n", 20, "show `N` rows, or all if it is 0")
 	return cmd
 }
@@ -46,27 +56,27 @@ func (a *app) top(file string, flags *topFlags) error {
 		return err
 	}
 
-	flags.progress = true
-	flags.shortNames = !a.json
-	flags.export.Threads = by == export.ByProcess
-	flags.unnamed = by != export.ByFunction
-	if by == export.ByProcess {
-		flags.stackless = true
-		flags.noSymbols = true // no row needs a file
+	showsCalls := flags.callers != "" || flags.callees != ""
+	if showsCalls && by != export.ByFunction {
+		return usagef("--callers and --callees show functions, and do not go with --by %s", flags.by)
 	}
 
+	flags.progress = true
+	flags.shortNames = !a.json
+	flags.askOnlyFor(by)
+
 	return a.withSession(file, &flags.sampleFlags, func(s *session.Session, opts *export.Options) error {
-		ranking, err := export.Rank(s, opts, by)
-		a.bar.clear()
+		var result topResult
+		var err error
+		if showsCalls {
+			result, err = a.topCalls(s, opts, flags)
+		} else {
+			result, err = a.topRows(s, opts, by)
+		}
 		if err != nil {
 			return err
 		}
-		a.sayEventsLeftOut(ranking.Events)
 
-		result := topResult{Rows: ranking.Rows}
-		if len(ranking.Events) > 0 {
-			result.Event = ranking.Events[0]
-		}
 		if flags.limit > 0 && len(result.Rows) > flags.limit {
 			result.Rows = result.Rows[:flags.limit]
 		}
@@ -74,23 +84,114 @@ func (a *app) top(file string, flags *topFlags) error {
 	})
 }
 
+// askOnlyFor sets the options that the rows of a grouping need, and spares the work that they do not.
+func (f *topFlags) askOnlyFor(by export.Grouping) {
+	switch by {
+	case export.ByFunction:
+	case export.ByLine:
+		f.symbols.Lines = true
+	case export.ByLibrary:
+		f.unnamed = true
+	default:
+		f.export.Threads = true
+		f.unnamed = true
+		f.stackless = true
+		f.noSymbols = true // no row needs a file
+	}
+}
+
+func (a *app) topRows(s *session.Session, opts *export.Options, by export.Grouping) (topResult, error) {
+	ranking, err := export.Rank(s, opts, by)
+	a.bar.clear()
+	if err != nil {
+		return topResult{}, err
+	}
+
+	result := topResult{Event: a.shownEvent(ranking.Events), Rows: ranking.Rows}
+	if by == export.ByDataSource {
+		result.remark = ", by latency"
+	}
+	return result, nil
+}
+
+func (a *app) topCalls(s *session.Session, opts *export.Options, flags *topFlags) (topResult, error) {
+	profile, err := a.collect(s, opts)
+	if err != nil {
+		return topResult{}, err
+	}
+
+	// Without samples, it is not the name that is wrong, and a warning says what is.
+	result := topResult{Event: a.shownEvent(profile.Events()), Rows: []export.Row{}}
+	if len(profile.Top(export.ByProcess)) == 0 {
+		return result, nil
+	}
+
+	var calls export.Calls
+	if flags.callers != "" {
+		result.relation = "is called by"
+		calls, err = profile.Callers(flags.callers)
+	} else {
+		result.relation = "calls"
+		calls, err = profile.Callees(flags.callees)
+	}
+	if err != nil {
+		return topResult{}, usageError{error: err}
+	}
+
+	hasStacks := slices.ContainsFunc(s.Events(), func(e header.Event) bool {
+		return e.Attr.SampleType&header.SampleCallchain != 0
+	})
+	if len(calls.Rows) == 0 && !hasStacks {
+		a.say("the samples have no stacks; perf record -g adds them")
+	}
+
+	result.Function = &calls.Function
+	result.Rows = calls.Rows
+	return result, nil
+}
+
+// shownEvent returns the event that the rows are of, and names the others.
+func (a *app) shownEvent(events []string) string {
+	if len(events) == 0 {
+		return ""
+	}
+	a.sayEventsLeftOut(events)
+	return events[0]
+}
+
 // A topResult is what top prints.
 type topResult struct {
-	Event string       `json:"event"`
-	Rows  []export.Row `json:"rows"`
+	Event    string       `json:"event"`
+	Function *export.Row  `json:"function,omitempty"` // the one whose callers or callees the rows are
+	Rows     []export.Row `json:"rows"`
+
+	remark   string // follows the event in the heading
+	relation string // what Function has to do with the rows
 }
 
 func (r topResult) text() string {
 	var page text.Page
-	page.Linef("%7s %7s %9s  %s", "self", "total", "samples", r.Event)
+	page.Linef("%7s %7s %9s  %s%s", "self", "total", "samples", r.Event, r.remark)
 
+	indent := ""
+	if r.Function != nil {
+		addRow(&page, r.Function, rowName(r.Function)+" "+r.relation+":")
+		indent = "  "
+	}
 	for _, row := range r.Rows {
-		// A function without a symbol is already named after its file, in brackets.
-		name := row.Name
-		if row.DSO != "" && !strings.HasPrefix(name, "[") {
-			name += "  (" + path.Base(row.DSO) + ")"
-		}
-		page.Linef("%6.2f%% %6.2f%% %9d  %s", 100*row.SelfShare, 100*row.TotalShare, row.Samples, name)
+		addRow(&page, &row, indent+rowName(&row))
 	}
 	return page.String()
+}
+
+func addRow(page *text.Page, row *export.Row, name string) {
+	page.Linef("%6.2f%% %6.2f%% %9d  %s", 100*row.SelfShare, 100*row.TotalShare, row.Samples, name)
+}
+
+func rowName(row *export.Row) string {
+	// A function without a symbol is already named after its file, in brackets.
+	if row.DSO == "" || strings.HasPrefix(row.Name, "[") {
+		return row.Name
+	}
+	return row.Name + "  (" + path.Base(row.DSO) + ")"
 }

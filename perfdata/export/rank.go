@@ -15,8 +15,17 @@ type Ranking struct {
 
 // Rank is [Collect] and then [Profile.Top], in less memory. Unwound stacks are deep and seldom
 // repeat, so where samples have copies of the stack, it adds them to the rows as it goes.
+// With [ByCPU] and [ByDataSource], it is an error if there are samples and none has that field.
 func Rank(s *session.Session, opts *Options, by Grouping) (Ranking, error) {
-	if by == ByProcess || !slices.ContainsFunc(s.Events(), copiesStacks) {
+	if by.isSampleField() {
+		src, err := newSource(s, opts)
+		if err != nil {
+			return Ranking{}, err
+		}
+		return rankByField(src, by)
+	}
+
+	if by.isTask() || !slices.ContainsFunc(s.Events(), copiesStacks) {
 		p, err := Collect(s, opts)
 		if err != nil {
 			return Ranking{}, err

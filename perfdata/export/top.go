@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// A Grouping says what [Profile.Top] adds up.
+// A Grouping says what [Rank] and [Profile.Top] add up.
 type Grouping uint8
 
 // The groupings.
@@ -15,9 +15,15 @@ const (
 	ByFunction Grouping = iota
 	ByProcess           // by process id with [Options.Threads], and otherwise by thread name
 	ByLibrary
+	ByThread // by thread id with [Options.Threads], and otherwise by thread name
+	ByLine   // by "FILE:LINE" where the symbolizer gives lines, and otherwise by function
+	// ByCPU and ByDataSource are for [Rank] alone, since a Profile has neither. A data source is
+	// the level of memory that served an access, and its rows add up latencies in the place of periods.
+	ByCPU
+	ByDataSource
 )
 
-// A Row is one function, process or library. Its shares are of the event's whole period, from 0 to 1.
+// A Row is one function, or whatever else a [Grouping] adds up. Its shares are of the event's whole period, from 0 to 1.
 type Row struct {
 	Name    string `json:"name"`
 	DSO     string `json:"dso,omitempty"` // the file of a function
@@ -29,14 +35,26 @@ type Row struct {
 	TotalShare float64 `json:"total_share"`
 }
 
-// Top returns a row for each function, process or library of the first of [Profile.Events], by falling Self.
-func (p *Profile) Top(by Grouping) []Row { return p.topTable(by).sortedRows() }
+// Top returns the rows of the first of [Profile.Events], by falling Self. There are none for [ByCPU] and [ByDataSource].
+func (p *Profile) Top(by Grouping) []Row {
+	if by.isSampleField() {
+		return nil
+	}
+	return p.topTable(by).sortedRows()
+}
+
+func (g Grouping) isSampleField() bool { return g == ByCPU || g == ByDataSource }
+
+func (g Grouping) isTask() bool { return g == ByProcess || g == ByThread }
 
 // topTable adds up the entries of the first series.
 func (p *Profile) topTable(by Grouping) *topTable {
 	t := newTopTable(by)
 	if by == ByProcess && p.threads {
-		t.processNames = p.processNames()
+		t.taskNames = p.processNames()
+	}
+	if by == ByThread && p.threads {
+		t.taskNames = p.threadNames()
 	}
 
 	for _, e := range p.entries {
@@ -54,15 +72,18 @@ func (t *topTable) sortedRows() []Row {
 		wholePeriod += t.rows[i].Self
 	}
 
-	if wholePeriod > 0 {
-		for i := range t.rows {
-			row := &t.rows[i]
-			row.SelfShare = float64(row.Self) / float64(wholePeriod)
-			row.TotalShare = float64(row.Total) / float64(wholePeriod)
-		}
+	for i := range t.rows {
+		t.rows[i].setShares(wholePeriod)
 	}
 	slices.SortFunc(t.rows, hottestFirst)
 	return t.rows
+}
+
+func (r *Row) setShares(wholePeriod uint64) {
+	if wholePeriod > 0 {
+		r.SelfShare = float64(r.Self) / float64(wholePeriod)
+		r.TotalShare = float64(r.Total) / float64(wholePeriod)
+	}
 }
 
 func hottestFirst(a, b Row) int {
@@ -88,13 +109,22 @@ func (p *Profile) processNames() map[int32]string {
 	return names
 }
 
+// threadNames gives each thread the last of its names.
+func (p *Profile) threadNames() map[int32]string {
+	names := map[int32]string{}
+	for _, e := range p.entries {
+		names[e.tid] = e.comm
+	}
+	return names
+}
+
 type rowKey struct{ name, dso string }
 
 // A topTable adds entries up into rows. It turns the stack of an entry into a
 // stack of rows. The innermost gets the period as Self, and all get it as Total.
 type topTable struct {
-	by           Grouping
-	processNames map[int32]string // nil unless rows go by process id
+	by        Grouping
+	taskNames map[int32]string // nil unless rows go by process id or thread id
 
 	rows     []Row
 	rowByKey map[rowKey]int
@@ -130,8 +160,8 @@ func (t *topTable) add(e *entry, locations []location) {
 // rowsOfEntry returns the rows that an entry counts in, innermost first.
 func (t *topTable) rowsOfEntry(e *entry, locations []location) []int {
 	t.stack = t.stack[:0]
-	if t.by == ByProcess {
-		t.stack = append(t.stack, t.row(t.processName(e), ""))
+	if t.by.isTask() {
+		t.stack = append(t.stack, t.row(t.taskName(e), ""))
 		return t.stack
 	}
 
@@ -147,14 +177,19 @@ func (t *topTable) rowsOfEntry(e *entry, locations []location) []int {
 	return t.stack
 }
 
-func (t *topTable) processName(e *entry) string {
-	if t.processNames == nil {
+func (t *topTable) taskName(e *entry) string {
+	if t.taskNames == nil {
 		return e.comm
 	}
-	return fmt.Sprintf("%s (%d)", t.processNames[e.pid], e.pid)
+
+	id := e.pid
+	if t.by == ByThread {
+		id = e.tid
+	}
+	return fmt.Sprintf("%s (%d)", t.taskNames[id], id)
 }
 
-// rowsOfLocation returns the row of a location's library, or those of its functions.
+// rowsOfLocation returns the row of a location's library, or those of its functions or lines.
 func (t *topTable) rowsOfLocation(l *location) []int {
 	dso := l.file()
 	if t.by == ByLibrary {
@@ -162,7 +197,11 @@ func (t *topTable) rowsOfLocation(l *location) []int {
 	}
 
 	var rows []int
-	for _, name := range l.functions() {
+	for i, name := range l.functions() {
+		hasLine := i < len(l.lines) && l.lines[i].File != "" && l.lines[i].Line > 0
+		if t.by == ByLine && hasLine {
+			name = fmt.Sprintf("%s:%d", l.lines[i].File, l.lines[i].Line)
+		}
 		rows = append(rows, t.row(name, dso))
 	}
 	return rows

@@ -96,7 +96,7 @@ func (a *app) exportCommand() *cobra.Command {
 			"perfdump export host1.data host2.data -o fleet.pprof",
 		func(args []string) error { return a.export(args, &flags) },
 	)
-	cmd.Args = cobra.MinimumNArgs(1)
+	cmd.Args = orDefaultFile(cobra.ArbitraryArgs)
 	cmd.PreRun = func(cmd *cobra.Command, _ []string) {
 		flags.linesGiven = cmd.Flags().Changed("lines")
 	}

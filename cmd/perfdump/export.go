@@ -12,6 +12,7 @@ import (
 
 	"github.com/goperfdata/go-perfdata/perfdata/export"
 	"github.com/goperfdata/go-perfdata/perfdata/export/branch"
+	"github.com/goperfdata/go-perfdata/perfdata/export/firefox"
 	"github.com/goperfdata/go-perfdata/perfdata/export/perfetto"
 	"github.com/goperfdata/go-perfdata/perfdata/objfile"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
@@ -34,6 +35,7 @@ type exportJob struct {
 	opts    *export.Options
 	weight  export.Weight
 	binary  *objfile.File   // of a branch profile
+	gzipped bool            // the name of OUT says so
 	sum     *export.Profile // of several recordings; session and opts are then nil
 }
 
@@ -52,6 +54,7 @@ var exportFormats = map[string]exportFormat{
 	"folded":     {write: (*exportJob).writeFolded, addsUp: true},
 	"flamegraph": {write: (*exportJob).writeFlameGraph, addsUp: true, shortNames: true},
 	"parquet":    {write: (*exportJob).writeParquet, binary: true},
+	"firefox":    {write: (*exportJob).writeFirefox, shortNames: true},
 	"perfetto":   {write: (*exportJob).writePerfetto, binary: true, shortNames: true},
 	"bolt":       branchFormat((*branch.Profile).WriteBOLT),
 	"llvm":       branchFormat((*branch.Profile).WriteLLVM),
@@ -68,6 +71,7 @@ var formatByExtension = map[string]string{
 	".txt":       "folded",
 	".html":      "flamegraph",
 	".htm":       "flamegraph",
+	".json":      "firefox",
 	".pftrace":   "perfetto",
 	".parquet":   "parquet",
 }
@@ -77,11 +81,11 @@ var weightByName = map[string]export.Weight{
 	"samples": export.WeightSamples,
 }
 
-// formatOf returns the format that a file's name stands for, or "". Only pprof is gzipped.
+// formatOf returns the format that a file's name stands for, or "". Only pprof and firefox are gzipped.
 func formatOf(path string) string {
 	name, gzipped := strings.CutSuffix(strings.ToLower(path), ".gz")
 	format := formatByExtension[filepath.Ext(name)]
-	if gzipped && format != "pprof" {
+	if gzipped && format != "pprof" && format != "firefox" {
 		return ""
 	}
 	return format
@@ -105,7 +109,7 @@ func (a *app) exportCommand() *cobra.Command {
 	outputFlag(cmd, &flags.out)
 	f := cmd.Flags()
 	f.StringVar(&flags.format, "format", "",
-		"write `pprof`, folded, flamegraph, parquet, perfetto, bolt, llvm or autofdo (default by OUT's extension)")
+		"write `pprof`, folded, flamegraph, parquet, perfetto, firefox, bolt, llvm or autofdo (default by OUT's extension)")
 	f.StringVar(&flags.binaryPath, "binary", "", "for bolt, llvm and autofdo: the program or library `FILE` to profile")
 	f.StringVar(&flags.weight, "weight", "period", "end a folded stack in its `period` or its number of samples")
 	f.BoolVar(&flags.export.Threads, "labels", false, "give pprof samples the labels pid, tid and comm")
@@ -154,6 +158,7 @@ func (a *app) export(paths []string, flags *exportFlags) error {
 	}
 
 	job := &exportJob{app: a, weight: weight, binary: binary}
+	job.gzipped = strings.EqualFold(filepath.Ext(out.Path), ".gz")
 	write := func() error {
 		err := writeWhole(out, func(w io.Writer) error { return format.write(job, w) })
 		if err != nil {
@@ -213,4 +218,11 @@ func (j *exportJob) writeParquet(w io.Writer) error {
 
 func (j *exportJob) writePerfetto(w io.Writer) error {
 	return perfetto.Write(w, j.session, j.opts)
+}
+
+func (j *exportJob) writeFirefox(w io.Writer) error {
+	if j.gzipped {
+		return firefox.WriteGzip(w, j.session, j.opts)
+	}
+	return firefox.Write(w, j.session, j.opts)
 }

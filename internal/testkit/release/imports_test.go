@@ -34,6 +34,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"perfdata/export",
 		"perfdata/export/branch",
 		"perfdata/export/perfetto",
+		"perfdata/export/firefox",
 		"internal/compat",
 		"writer", "writer/edit", "writer/textform",
 		"cmd/perfdump/internal/inspect", "cmd/perfdump",

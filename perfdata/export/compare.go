@@ -21,13 +21,13 @@ type Change struct {
 }
 
 // Compare returns a change for everything that is innermost in a sample of either profile,
-// the largest first. It matches events, functions and files as [Merge] does, and processes by name.
+// the largest first. It matches events, functions and files as [Merge] does, and threads and processes by name.
 //
 // It compares the first event of before that after has too. The result is empty if there is no such event,
-// or if a profile has no samples.
+// if a profile has no samples, and for [ByCPU] and [ByDataSource].
 func Compare(before, after *Profile, by Grouping) []Change {
 	beforeSeries, afterSeries, ok := firstCommonSeries(before, after)
-	if !ok {
+	if !ok || by.isSampleField() {
 		return nil
 	}
 

@@ -17,6 +17,8 @@ var (
 		`)+$`)
 	// mangledRustHash matches the hash in a name that is not demangled.
 	mangledRustHash = regexp.MustCompile(`^(_ZN.*)17h[0-9a-f]{16}E$`)
+	// bpfTag matches the hash of its instructions that starts the name of a BPF program.
+	bpfTag = regexp.MustCompile(`^bpf_prog_[0-9a-f]{16}_`)
 
 	// libraryVersion matches the ends of libc-2.31.so, libc.so.6, libpython3.11.so.1.0 and Rust's libstd-HASH.so.
 	libraryVersion = regexp.MustCompile(`(-[0-9a-f]{16}|-[\d.]+|\d+(\.\d+)+)?\.so(\.\d+)*$`)
@@ -32,6 +34,7 @@ func stableFunction(name string) string {
 	if stable == "" {
 		return name
 	}
+	stable = bpfTag.ReplaceAllString(stable, "bpf_prog_")
 	return mangledRustHash.ReplaceAllString(stable, "${1}E")
 }
 
@@ -42,6 +45,8 @@ func stableFile(name string, inKernel bool) string {
 	case inKernel && kernelImage.MatchString(base):
 		return "[kernel.kallsyms]"
 	case inKernel:
+		// Code that the kernel generates is in a file that has the name of its function.
+		base = stableFunction(base)
 		// The kernel takes a dash in the name of a module for an underscore.
 		return strings.ReplaceAll(kernelModule.ReplaceAllString(base, "[$1]"), "-", "_")
 	case generatedCode.MatchString(base):

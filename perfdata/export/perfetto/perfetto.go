@@ -97,6 +97,7 @@ func (t *trace) begin() {
 		t.open(systemUtsname)
 		t.string(utsnameSysname, "Linux")
 		t.string(utsnameRelease, release)
+		t.string(utsnameMachine, t.session.Meta().Features.Arch())
 		t.close()
 		t.close()
 	}

@@ -27,6 +27,7 @@ const (
 	systemUtsname  = 1
 	utsnameSysname = 1
 	utsnameRelease = 3
+	utsnameMachine = 4
 
 	defaultsPerfSample = 12
 	perfSampleTimebase = 1

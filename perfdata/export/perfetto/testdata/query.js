@@ -7,6 +7,7 @@
 'use strict';
 const fs = require('fs');
 const path = require('path');
+const v8 = require('v8');
 const vm = require('vm');
 
 const [folder, trace, ...queries] = process.argv.slice(2);
@@ -119,6 +120,7 @@ Object.assign(globalThis, {
     send() {}
   },
 });
+v8.setFlagsFromString('--wasm-lazy-compilation --no-wasm-tier-up'); // compiling all takes seconds
 console.log = console.error; // the engine's own messages
 vm.runInThisContext(fs.readFileSync(path.join(folder, 'engine_bundle.js'), 'utf8'));
 

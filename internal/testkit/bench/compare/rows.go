@@ -11,6 +11,7 @@ const (
 	stats         = "perfdump stats FILE"
 	copyFile      = "perfdump copy FILE -o OUT"
 	script        = "perfdump script FILE"
+	perfetto      = "perfdump export FILE --format perfetto -o OUT"
 	top           = "perfdump top FILE"
 
 	floorScan    = "floor FILE"
@@ -47,6 +48,8 @@ var rows = []row{
 	{ours: "perfdump perf script -i FILE", file: "stacks", peer: "perf7.3 script -i FILE", minSpeed: 20},
 	{ours: "perfdump export FILE --format pprof -o OUT", file: "stacks", peer: perfFolded, minSpeed: 15},
 	{ours: "perfdump export FILE --format folded -o OUT", file: "stacks", peer: perfFolded, minSpeed: 15},
+	{ours: perfetto, file: "stacks", peer: samplyImport, minSpeed: 5},
+	{ours: "perfdump export FILE --format firefox -o OUT", file: "stacks", peer: samplyImport, minSpeed: 5},
 	{ours: "perfdump filter FILE --every 2 -o OUT", file: "stacks", peer: copyFile, maxTime: 3},
 	{ours: "perfdump scrub FILE -o OUT", file: "stacks", peer: copyFile, maxTime: 3},
 	{ours: top, file: "paths", peer: samplyImport, minSpeed: 6},
@@ -61,7 +64,7 @@ var (
 
 // flatMemory lists the commands whose memory must not grow with the file.
 // cp shows what the system makes a larger output cost.
-var flatMemory = []string{scanFileOrder, scanTimeOrder, stats, copyFile, cp, script, "perfdump info FILE"}
+var flatMemory = []string{scanFileOrder, scanTimeOrder, stats, copyFile, cp, script, perfetto, "perfdump info FILE"}
 
 // chosen reports whether -only selects the row.
 func (b *bench) chosen(r row) bool {

@@ -33,6 +33,7 @@ type offCPU struct {
 
 	changes     []threadChange
 	nextChange  int   // the first that has not been applied
+	lastChange  int64 // the index of the last one that has
 	pushed      int64 // records so far
 	sampleWaits bool  // the replay's current sample has not been looked at
 	lastRecord  int64 // the index of the last sample's record
@@ -153,6 +154,7 @@ func (s *Session) changeIsDue() bool {
 
 func (o *offCPU) applyChange() *Sample {
 	change := o.changes[o.nextChange]
+	o.lastChange = change.index
 	o.nextChange++
 	if o.nextChange > len(o.changes)/2 {
 		o.changes = slices.Delete(o.changes, 0, o.nextChange)
@@ -250,6 +252,9 @@ func (s *Session) applySample() *Sample {
 		return sample
 	case o.source == fromSwitchRecords && role.leaves:
 		o.sawLeaving = true
+		if origin.Index < o.lastChange {
+			return nil // the queue overflowed, and the wait has gone without this stack
+		}
 		s.unwindLeaving()
 		o.waits.aboutToLeave(sample)
 	case o.source == fromTracepoint && event == o.trace.event:

@@ -144,6 +144,26 @@ func TestOffCPUPairsSwitchRecords(t *testing.T) {
 	}
 }
 
+func TestOffCPUKeepsDeferredStacksUnderPerfsRules(t *testing.T) {
+	s := start(t, switchMeta(), offCPU, bodies{
+		sample(10, 7, 7, 0xa, toCome, 99), switchOut(11, 7), switchIn(51, 7),
+		&records.CallchainDeferred{Cookie: 99, IPs: []uint64{0xb}, SampleID: switchIn(60, 7).SampleID},
+	})
+	s.FollowPerf(nil)
+	expect(t, s, wait, ":7 b: 40 ns until 51")
+}
+
+func TestOffCPUSelectsWaitsByThreadAndEnd(t *testing.T) {
+	// The range starts at 110, after the wait of thread 7 began.
+	selection := &session.Selection{PIDs: []int32{7}, From: &session.Instant{NS: 100, Relative: true}}
+	s := start(t, switchMeta(), &session.Options{OffCPU: true, Selection: selection}, bodies{
+		blocksAt(10, 7, 0xa), switchOut(11, 7), switchIn(50, 7),
+		blocksAt(60, 7, 0xb), switchOut(61, 7), blocksAt(70, 8, 0xc), switchOut(71, 8),
+		switchIn(115, 8), switchIn(121, 7),
+	})
+	expect(t, s, wait, ":7 b: 60 ns until 121")
+}
+
 func TestOffCPUCountsASwitchOnceThatTwoEventsReport(t *testing.T) {
 	meta := switchMeta()
 	secondEvent(&meta)

@@ -118,7 +118,7 @@ func countsTime(event *header.Event) bool {
 	)
 	attr := &event.Attr
 	isClock := attr.Type == header.TypeSoftware && (attr.Config == cpuClock || attr.Config == taskClock)
-	return isClock || event.Name == "off-cpu" || event.Name == "offcpu-time"
+	return isClock || event.Name == session.OffCPUEvent || event.Name == "offcpu-time"
 }
 
 // A markerSchema says where the markers of a type are shown, and with which of their data.

@@ -12,12 +12,14 @@ import (
 
 	"github.com/goperfdata/go-perfdata/internal/text"
 	"github.com/goperfdata/go-perfdata/perfdata/export"
+	"github.com/goperfdata/go-perfdata/writer/edit"
 )
 
 // compareFlags are the flags of compare.
 type compareFlags struct {
 	sampleFlags
 	by         string
+	out        string
 	limit      int
 	limitGiven bool
 	failAbove  percentFlag
@@ -77,6 +79,7 @@ func (a *app) compareCommand() *cobra.Command {
 	f := cmd.Flags()
 	f.StringVar(&flags.by, "by", "function", "add up by `function`, process or library")
 	f.IntVarP(&flags.limit, "limit", "n", 20, "show `N` rows, or all if it is 0; JSON has all unless it is given")
+	f.StringVarP(&flags.out, "output", "o", "", "also draw a differential flame graph in `OUT`, an .html or .svg file")
 	f.Var(&flags.failAbove, "fail-above", "exit with 1 if a share rises beyond noise, and by more than `PERCENT` points")
 	return cmd
 }
@@ -85,6 +88,14 @@ func (a *app) compare(paths []string, flags *compareFlags) error {
 	by, err := choose("by", flags.by, comparedByName)
 	if err != nil {
 		return err
+	}
+
+	var out edit.Output
+	if flags.out != "" {
+		out, err = a.differentialOutput(flags.out)
+		if err != nil {
+			return err
+		}
 	}
 
 	flags.progress = true
@@ -115,6 +126,13 @@ func (a *app) compare(paths []string, flags *compareFlags) error {
 		a.say(fmt.Sprintf("comparing %s; --event selects another", result.Event))
 	}
 	a.say(renamedFileHint(changes))
+
+	if flags.out != "" {
+		if err := a.writeDifferential(out, profiles[0], profiles[1], damage); err != nil {
+			return errors.Join(damage, err)
+		}
+		a.say("wrote " + flags.out)
+	}
 	return errors.Join(damage, flags.failAbove.check(changes))
 }
 

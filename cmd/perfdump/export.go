@@ -36,7 +36,8 @@ type exportJob struct {
 	weight  export.Weight
 	binary  *objfile.File   // of a branch profile
 	gzipped bool            // the name of OUT says so
-	sum     *export.Profile // of several recordings; session and opts are then nil
+	sum     *export.Profile // of several recordings, or for a format that warns; session and opts are then nil
+	damage  error           // of the recordings in sum
 }
 
 // An exportFormat is a value of --format.
@@ -47,12 +48,14 @@ type exportFormat struct {
 	shortNames   bool // it has short names unless --demangle is given
 	branches     bool // it is the branch profile of --binary
 	addsUp       bool // it is written from exportJob.profile, and so takes several recordings
+	warns        bool // it repeats the warnings, and so is written once all are known
 }
 
 var exportFormats = map[string]exportFormat{
 	"pprof":      {write: (*exportJob).writePprof, addsUp: true, binary: true, defaultLines: true},
 	"folded":     {write: (*exportJob).writeFolded, addsUp: true},
-	"flamegraph": {write: (*exportJob).writeFlameGraph, addsUp: true, shortNames: true},
+	"flamegraph": {write: (*exportJob).writeFlameGraph, addsUp: true, shortNames: true, warns: true},
+	"svg":        {write: (*exportJob).writeSVG, addsUp: true, shortNames: true, warns: true},
 	"parquet":    {write: (*exportJob).writeParquet, binary: true},
 	"firefox":    {write: (*exportJob).writeFirefox, shortNames: true},
 	"perfetto":   {write: (*exportJob).writePerfetto, binary: true, shortNames: true},
@@ -71,6 +74,7 @@ var formatByExtension = map[string]string{
 	".txt":       "folded",
 	".html":      "flamegraph",
 	".htm":       "flamegraph",
+	".svg":       "svg",
 	".json":      "firefox",
 	".pftrace":   "perfetto",
 	".parquet":   "parquet",
@@ -109,7 +113,7 @@ func (a *app) exportCommand() *cobra.Command {
 	outputFlag(cmd, &flags.out)
 	f := cmd.Flags()
 	f.StringVar(&flags.format, "format", "",
-		"write `pprof`, folded, flamegraph, parquet, perfetto, firefox, bolt, llvm or autofdo (default by OUT's extension)")
+		"write `pprof`, folded, flamegraph, svg, parquet, perfetto, firefox, bolt, llvm or autofdo (default by OUT's extension)")
 	f.StringVar(&flags.binaryPath, "binary", "", "for bolt, llvm and autofdo: the program or library `FILE` to profile")
 	f.StringVar(&flags.weight, "weight", "period", "end a folded stack in its `period` or its number of samples")
 	f.BoolVar(&flags.export.Threads, "labels", false, "give pprof samples the labels pid, tid and comm")
@@ -177,7 +181,19 @@ func (a *app) export(paths []string, flags *exportFlags) error {
 			return errors.Join(damage, err)
 		}
 		job.sum = sum
+		job.damage = damage
 		return errors.Join(damage, write())
+	}
+
+	if format.warns {
+		job.damage = a.withSession(paths[0], &flags.sampleFlags, func(s *session.Session, opts *export.Options) (err error) {
+			job.sum, err = a.collect(s, opts)
+			return err
+		})
+		if job.sum == nil {
+			return job.damage
+		}
+		return errors.Join(job.damage, write())
 	}
 
 	return a.withSession(paths[0], &flags.sampleFlags, func(s *session.Session, opts *export.Options) error {
@@ -202,14 +218,6 @@ func (j *exportJob) writeFolded(w io.Writer) error {
 	}
 	j.app.sayEventsLeftOut(profile.Events())
 	return profile.WriteFolded(w, j.weight)
-}
-
-func (j *exportJob) writeFlameGraph(w io.Writer) error {
-	profile, err := j.profile()
-	if err != nil {
-		return err
-	}
-	return profile.WriteFlameGraph(w)
 }
 
 func (j *exportJob) writeParquet(w io.Writer) error {

@@ -44,6 +44,8 @@ type app struct {
 	bar    *progress // nil unless a command shows its progress
 	// subject is the recording that messages are about, while a command reads one of several.
 	subject string
+	// said has the lines that say has printed, for a flame graph to repeat.
+	said []string
 
 	// The flags that every command has.
 	json    bool
@@ -233,6 +235,7 @@ func (a *app) say(message string) {
 		}
 		escaped := text.Escape(nil, strings.TrimSuffix(line, "\n"))
 		fmt.Fprintf(os.Stderr, "perfdump: %s\n", escaped)
+		a.said = append(a.said, string(escaped))
 	}
 }
 

@@ -99,7 +99,7 @@ func (a *app) exportCommand() *cobra.Command {
 	var flags exportFlags
 	cmd := a.command(
 		"export FILE... -o OUT",
-		"Convert to pprof, folded stacks, a flame graph, Parquet or a branch profile",
+		"Convert to pprof, folded stacks, a flame graph, a timeline, Parquet or a branch profile",
 		"perfdump export perf.data -o cpu.pprof\nperfdump export perf.data -o flame.html\n"+
 			"perfdump export host1.data host2.data -o fleet.pprof",
 		func(args []string) error { return a.export(args, &flags) },
@@ -129,7 +129,8 @@ func (a *app) export(paths []string, flags *exportFlags) error {
 		return err
 	}
 	if formatName == "" {
-		return usagef("%q has none of the extensions .pprof, .pb.gz, .folded, .html and .parquet; give --format", flags.out)
+		return usagef("%q has none of the extensions .pprof, .pb.gz, .folded, .html, .pftrace, .json.gz and .parquet; give --format",
+			flags.out)
 	}
 
 	weight, err := choose("weight", flags.weight, weightByName)

@@ -66,7 +66,7 @@ func (s *Session) withoutUnselectedSwitches(show func(*records.Record, records.B
 	return func(rec *records.Record, body records.Body) {
 		switch body.(type) {
 		case *records.Switch, *records.SwitchCPUWide:
-			if !s.selectsRecord(rec) {
+			if !s.Selects(rec) {
 				return
 			}
 		}
@@ -74,8 +74,12 @@ func (s *Session) withoutUnselectedSwitches(show func(*records.Record, records.B
 	}
 }
 
-// selectsRecord applies the selection to the trailer of a record.
-func (s *Session) selectsRecord(rec *records.Record) bool {
+// Selects reports whether [Options.Selection] has the thread, CPU and time of a record from [Session.SideBand].
+func (s *Session) Selects(rec *records.Record) bool {
+	if s.selection == nil {
+		return true
+	}
+
 	pid, tid, ok := rec.Task()
 	if !ok {
 		pid, tid = replay.Unknown, replay.Unknown

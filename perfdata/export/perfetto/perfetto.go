@@ -224,7 +224,12 @@ func (t *trace) startOver() {
 
 // change is called for all that is no sample.
 func (t *trace) change(c *timeline.Change) {
-	time := t.place(c.Time)
+	time := c.Time
+	if c.Unselected {
+		t.forgetRun(c)
+	} else {
+		time = t.place(time)
+	}
 
 	switch c.Kind {
 	case timeline.Start:

@@ -172,6 +172,25 @@ func TestSwitchesBecomeAnUnbrokenChain(t *testing.T) {
 	}
 }
 
+func TestSelectionMakesUpNoRuns(t *testing.T) {
+	f := must(perfdata.FromBytes(build(header.SampleCPU,
+		&records.Comm{Misc: records.MiscCommExec, PID: 7, TID: 7, Comm: []byte("a"), SampleID: at(1, 0, 7)},
+		out(at(2, 0, 7)), in(at(3, 0, 7)), out(at(5, 0, 7)),
+		in(at(6, 0, 7)), out(at(7, 0, 7)),
+		in(at(8, 0, 7)), out(at(10, 0, 7)), in(at(11, 0, 7)),
+		&records.Exit{PID: 7, TID: 7, SampleID: at(12, 0, 7)},
+	), nil))
+	window := &session.Selection{From: &session.Instant{NS: 4}, To: &session.Instant{NS: 9}}
+	s := session.New(f, &session.Options{Selection: window})
+	defer s.Close()
+
+	var trace bytes.Buffer
+	if err := Write(&trace, s, nil); err != nil {
+		t.Fatal(err)
+	}
+	equal(t, decode(t, trace.Bytes()).switches, []string{"cpu0 6 0/0>7", "cpu0 7 7/1>0"})
+}
+
 func TestSwitchesWithoutACPUAreSlices(t *testing.T) {
 	d := decode(t, traceOf(t, build(0, in(at(1, 0, 7)), in(at(2, 0, 8)), out(at(3, 0, 7)), out(at(4, 0, 8)))))
 	equal(t, d.events, []string{"1 begin 7: running", "3 end 7:", "2 begin 8: running", "4 end 8:"})

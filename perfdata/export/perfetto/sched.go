@@ -35,7 +35,7 @@ type cpuState struct {
 
 // enter starts a run. An Exec does so too, since perf starts to record a program while that is on a CPU.
 func (t *trace) enter(c *timeline.Change) {
-	if c.Time == 0 {
+	if c.Time == 0 || c.Unselected {
 		return
 	}
 	isExec := c.Kind == timeline.Exec
@@ -118,6 +118,14 @@ func (t *trace) unplacedRun(in *timeline.Change, end uint64) {
 	t.closeBoth()
 	t.openEvent(typeEnd, track, end)
 	t.closeBoth()
+}
+
+// forgetRun drops the run of a thread that has left the selection, as by a new name, since its end will not come.
+func (t *trace) forgetRun(c *timeline.Change) {
+	delete(t.scheduler.unplaced, c.TID)
+	if cpu := t.scheduler.cpus[c.CPU]; cpu != nil && cpu.in.TID == c.TID {
+		cpu.running = false
+	}
 }
 
 // forgetRuns drops the runs in progress whose end may be among the records that a CPU has lost.

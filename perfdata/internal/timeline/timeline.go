@@ -40,6 +40,9 @@ type Change struct {
 	PID, TID, CPU int32
 	Comm          string // "" if no record has named the thread
 
+	// Unselected says that the session's selection leaves out this thread, CPU or time, and so the switches there.
+	Unselected bool
+
 	ParentPID int32  // of a Start; it equals PID for a further thread of a process
 	State     State  // of a SwitchOut
 	Priority  int32  // of a switch: the kernel's number, or 0 if it is not known
@@ -176,7 +179,7 @@ func (r *Reader) record(rec *records.Record, body records.Body) {
 
 // exit begins an Exit. The events of a single thread end before its last switch, so that is made up.
 func (r *Reader) exit(rec *records.Record, exit *records.Exit) {
-	if r.threadSwitches {
+	if r.threadSwitches && r.session.Selects(rec) {
 		r.begin(SwitchOut, rec, exit.PID, exit.TID).State = Dead
 		r.orTime(exit.Time)
 		r.report(&r.change)
@@ -194,6 +197,7 @@ func (r *Reader) begin(kind Kind, rec *records.Record, pid, tid int32) *Change {
 	}
 
 	r.change = Change{Kind: kind, Time: replay.Time(time), PID: pid, TID: tid, CPU: cpu}
+	r.change.Unselected = !r.session.Selects(rec)
 	if thread, ok := r.session.Thread(tid); ok && IsNamed(thread.Comm, tid) {
 		r.change.Comm = thread.Comm
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -145,6 +147,20 @@ func TestTheGateFailsOnlyForASignificantRiseAboveItsLimit(t *testing.T) {
 	contains(t, messages, "no event in common")
 	_, messages = perfdump(t, 1, "compare", before, recordingWithCounts(t, "cycles", nil))
 	contains(t, messages, "no samples to compare")
+}
+
+func TestCompareDrawsItsGraphEvenIfTheGateFails(t *testing.T) {
+	before := recordingWithCounts(t, "cycles", []int{100, 900})
+	after := recordingWithCounts(t, "cycles", []int{400, 600})
+
+	for name, want := range map[string]string{"out.html": `"differential":true`, "out.svg": "f0"} {
+		path := filepath.Join(t.TempDir(), name)
+		perfdump(t, 1, "compare", before, after, "--fail-above", "1", "-o", path)
+		graph, err := os.ReadFile(path)
+		check(t, err)
+		contains(t, string(graph), want)
+	}
+	perfdump(t, 2, "compare", before, after, "-o", filepath.Join(t.TempDir(), "out.pprof"))
 }
 
 var reportedShare = regexp.MustCompile(`(?m)^ *([\d.]+)% +(\S+) *$`)

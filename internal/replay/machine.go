@@ -125,8 +125,9 @@ func (m *Machine) setBuildID(misc records.Misc, pid int32, name string, buildID 
 }
 
 // SystemOfBuildID returns the system whose file an entry in the list of build ids is for.
+// perf inject 6.12 may give a host's file a guest's mode, but it still has the host's pid.
 func SystemOfBuildID(misc records.Misc, pid int32) SystemID {
-	if IsGuestMode(misc) {
+	if IsGuestMode(misc) && SystemID(pid) != Host {
 		return GuestOfPID(pid)
 	}
 	return Host

@@ -88,13 +88,7 @@ func filesOfRecords(s *session.Session, allMapped bool) []listedFile {
 		}
 	}
 
-	// perf inject 6.12 may give a host's file a guest's mode, so perf goes by the pid of the record.
-	injected := make(map[string]string)
-
 	s.FollowPerf(func(_ *records.Record, body records.Body) {
-		if id, ok := body.(*records.BuildID); ok && id.PID == hostMachine {
-			injected[string(id.Filename)] = hex.EncodeToString(id.BuildID)
-		}
 		if mapped, ok := replay.AsMap(body); ok && allMapped {
 			thread, _ := s.Thread(mapped.TID)
 			note(thread.Maps.Find(mapped.Misc.Mode(), mapped.Addr))
@@ -116,8 +110,6 @@ func filesOfRecords(s *session.Session, allMapped bool) []listedFile {
 		file := listedFile{machine: hostMachine, path: object.Name, buildID: object.BuildID}
 		if object.Guest {
 			file.machine = guestMachine
-		} else if file.buildID == "" && !object.Ambiguous {
-			file.buildID = injected[object.Name]
 		}
 		if object.Kind == session.ObjectModule && object.Path != "" {
 			file.path = object.Path

@@ -74,8 +74,6 @@ func TestHeaderAndSideBandEqualThoseOfPerf(t *testing.T) {
 	}
 }
 
-var sourceLine = regexp.MustCompile(`(?m)^  \S.*\n`)
-
 var frameFile = regexp.MustCompile(`\([/[].*\)`)
 
 // samplesIn keeps the samples that were taken in a program. The few in the
@@ -101,10 +99,6 @@ func TestConsumersGiveTheSameFromOurTextAsFromThatOfPerf(t *testing.T) {
 
 	for _, consumer := range [][]string{{"inferno-collapse-perf"}, {"gprof2dot", "-f", "perf"}} {
 		consume := func(t *testing.T, text string) string {
-			// gprof2dot fails on source lines, those of perf -F +srcline included.
-			if consumer[0] == "gprof2dot" {
-				text = sourceLine.ReplaceAllString(text, "")
-			}
 			cmd := exec.CommandContext(t.Context(), testenv.Tool(t, consumer[0]), consumer[1:]...)
 			cmd.Stdin = strings.NewReader(samplesIn(program, text))
 			return testenv.Output(t, cmd)

@@ -140,7 +140,7 @@ func TestInlinedCallsAreFramesThatFlameGraphToolsKeep(t *testing.T) {
 
 	var out strings.Builder
 	printWithLines(t, &out, path)
-	contains(t, out.String(), " (inlined)\n  ", "main.go:16\n\t", " ("+program+")\n  ", "main.go:18\n\n")
+	contains(t, out.String(), " (inlined)\n#\t", "main.go:16\n\t", " ("+program+")\n#\t", "main.go:18\n\n")
 
 	// FlameScope is the strictest: a frame is an address, a name and a parenthesis that ends the line.
 	var frames []string

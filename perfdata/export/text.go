@@ -19,7 +19,7 @@ const textFields = scriptline.Comm | scriptline.TID | scriptline.Period | script
 
 // Text prints the samples much as perf script does, but with a period on every line and with
 // control characters escaped. In a callchain, an inlined call is a frame that ends in "(inlined)", and a
-// frame's source line follows it on a line of its own.
+// frame's source line follows it as a comment, which starts with "#".
 //
 // The samples are formatted on all cores, but w is only used on the caller's goroutine. Text calls Write once for
 // each sample, so w should be buffered. A [bufio.Writer] may get several whole samples at once.
@@ -111,14 +111,16 @@ func appendTextDetails(b []byte, details []detail) []byte {
 	return b
 }
 
+// sourceComment starts the source line of a frame. Readers of this text skip comments. Any other line
+// of its own stops gprof2dot, and within the frame's line it would become part of the function's name.
+const sourceComment = "\n#\t"
+
 // appendFrameLines appends a frame of a callchain, such as
 //
-//	      401136 step+0x16 (inlined)
-//	step.c:7
-//	      401136 main+0x16 (/bin/app)
-//	main.c:20
-//
-// FlameScope keeps only the lines that end in a parenthesis, so nothing may follow the file's name.
+//	        401136 step+0x16 (inlined)
+//	#   step.c:7
+//	        401136 main+0x16 (/bin/app)
+//	#   main.c:20
 func (p *textPrinter) appendFrameLines(b []byte, f session.Frame) []byte {
 	locations := p.names.Lookup(f)
 	inlined, function := splitInlined(locations)
@@ -126,13 +128,13 @@ func (p *textPrinter) appendFrameLines(b []byte, f session.Frame) []byte {
 	for _, l := range inlined {
 		b = append(b, '\t')
 		b = p.appendFrame(b, f.Address, l.Function, function.Offset, "inlined")
-		b = appendSourceLine(b, "\n  ", &l)
+		b = appendSourceLine(b, sourceComment, &l)
 		b = append(b, '\n')
 	}
 
 	b = append(b, '\t')
 	b = p.appendFrame(b, f.Address, function.Function, function.Offset, f.ObjectName())
-	b = appendSourceLine(b, "\n  ", &function)
+	b = appendSourceLine(b, sourceComment, &function)
 	return append(b, '\n')
 }
 

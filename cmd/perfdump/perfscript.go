@@ -159,6 +159,7 @@ const byteOrderMark = "\ufeff"
 
 // writePerfScript prints a session as perf script does, and then says what the recording lacks.
 func (a *app) writePerfScript(s *session.Session, opts *perfscript.Options) error {
+	opts.Warn = a.say
 	if err := perfscript.Write(a.stdout, s, opts); err != nil {
 		return errors.Join(err, s.Err())
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"unicode"
 
 	line "github.com/goperfdata/go-perfdata/perfdata/internal/scriptline"
 )
@@ -38,4 +39,5 @@ func appendBPFOutput(b, raw []byte) []byte {
 	return b
 }
 
-func isUnprintable(c byte) bool { return c < ' ' || c > '~' }
+// isUnprintable reports whether a byte is a control character in Latin-1, which perf takes the bytes for.
+func isUnprintable(c byte) bool { return unicode.IsControl(rune(c)) }

@@ -20,7 +20,7 @@ type Options struct {
 	// NoITrace leaves out the samples of a hardware trace (--no-itrace).
 	NoITrace bool
 	// Symbols says where names come from (--symfs, --kallsyms, --no-demangle).
-	// Its Lines, Unwind and Short are unused, because the fields decide them.
+	// Its Lines and Unwind are unused, because the fields decide them.
 	Symbols symbolize.Options
 
 	// Header starts the text with comments that describe the recording (--header).
@@ -37,6 +37,10 @@ type Options struct {
 	// Time keeps only the samples in ranges of seconds, such as "1.5,2 3,", or in parts of
 	// the recording, such as "10%/2" or "0%-10%,30%-40%" (--time).
 	Time string
+
+	// Warn, if not nil, is called after the text with a line for each thing that it lacks:
+	// the samples of guests, the ends of stacks, or names.
+	Warn func(message string)
 }
 
 // CheckFields reports a mistake in [Options.Fields] that no recording is needed to see.

@@ -137,16 +137,18 @@ func (r *recording) note(body records.Body) {
 	}
 }
 
-// shows reports whether a sample has a line. Without its flags for guests, perf
-// shows a guest's samples only in a recording of perf inject --guest-data.
+// shows reports whether a sample has a line, unless it is of a hidden guest.
 func (r *recording) shows(s *session.Sample) bool {
 	if s.SPE != nil && r.opts.NoITrace {
 		return false
 	}
-	if replay.IsGuestMode(s.Record.Misc) && len(r.guests) == 0 {
-		return false
-	}
 	return r.layouts[s.Event].Fields != 0
+}
+
+// hidesGuest reports whether a sample is left out for being a guest's. Without its flags
+// for guests, perf shows those only in a recording of perf inject --guest-data.
+func (r *recording) hidesGuest(s *session.Sample) bool {
+	return replay.IsGuestMode(s.Record.Misc) && len(r.guests) == 0
 }
 
 // appendHeading appends the columns up to the time, which it makes relative if the options say so.

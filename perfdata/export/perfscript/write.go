@@ -1,6 +1,7 @@
 package perfscript
 
 import (
+	"fmt"
 	"io"
 
 	"github.com/goperfdata/go-perfdata/perfdata/internal/pipeline"
@@ -37,7 +38,22 @@ func Write(w io.Writer, s *session.Session, opts *Options) error {
 	if err := pipeline.Print(w, s, format, p.read); err != nil {
 		return err
 	}
+	if p.err == nil && p.opts.Warn != nil {
+		p.warn()
+	}
 	return p.err
+}
+
+// warn says what the text lacks.
+func (p *printer) warn() {
+	if p.hiddenGuests > 0 {
+		p.opts.Warn(fmt.Sprintf("samples of guests are left out, as in perf: %d; plain perfdump script prints them", p.hiddenGuests))
+	}
+	for _, summary := range []string{p.symbols.CutSummary(), p.symbols.Summary()} {
+		if summary != "" {
+			p.opts.Warn(summary)
+		}
+	}
 }
 
 // A printer has the state of one call of Write. All of it belongs to the goroutine that reads the session.
@@ -47,6 +63,8 @@ type printer struct {
 	symbols   *symbolize.Symbolizer
 	recording *recording
 	selection selection
+
+	hiddenGuests int // how many samples were left out for being a guest's
 
 	out *pipeline.Printer
 	err error // the first failure other than of out, which ends the output
@@ -62,7 +80,6 @@ func (p *printer) openSymbols() (closeFiles func()) {
 	printsLines := p.recording.prints(func(l *eventLayout) bool { return l.Fields.Has(scriptline.SrcLine) })
 
 	opts := p.opts.Symbols
-	opts.Short = true
 	opts.Unwind = printsStacks
 	opts.Lines = printsLines || (printsStacks && !p.opts.NoInline)
 	if opts.Files == nil {
@@ -100,6 +117,10 @@ func (p *printer) read(out *pipeline.Printer) {
 }
 
 func (p *printer) printSample(s *session.Sample) {
+	if p.recording.hidesGuest(s) {
+		p.hiddenGuests++
+		return
+	}
 	if !p.recording.dependsOnOrder(s) {
 		p.out.Sample(s)
 		return

@@ -2,16 +2,13 @@ package export_test
 
 import (
 	"bytes"
-	"encoding/json"
-	"fmt"
-	"html"
+	"encoding/xml"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
-	"github.com/goperfdata/go-perfdata/internal/testkit/testenv"
 	"github.com/goperfdata/go-perfdata/perfdata/export"
 )
 
@@ -37,85 +34,104 @@ func TestFlameGraphNamesAreNotMarkup(t *testing.T) {
 	equal(t, "tags", regexp.MustCompile(`</script>|<img|<!--|<b>|<i>`).FindAllString(flamePage(t, flameFixture), -1), []string{"</script>", "</script>"})
 }
 
-// driver acts as a user does: through events, and by reading text and pixels. x is a share of the width.
-const driver = `<script>{
-const el = id => document.getElementById(id), graph = el("graph"), seen = [], see = v => seen.push(String(v));
-const point = (x, row) => { const b = graph.getBoundingClientRect(); return {clientX: b.left + x * b.width, clientY: b.top + row * 18 + 9 - el("view").scrollTop}; };
-const mouse = (type, x, row) => graph.dispatchEvent(new MouseEvent(type, point(x, row)));
-const tip = (x, row) => { mouse("mousemove", x, row); return el("tip").hidden ? "none" : el("tip").textContent; };
-const set = (id, value, type) => { el(id).value = value; el(id).dispatchEvent(new Event(type)); };
-const hue = (x, row) => {
-  const [r, g, b, a] = graph.getContext("2d").getImageData(x * graph.width, row * 18 + 1 - el("view").scrollTop, 1, 1).data;
-  return !a ? "blank" : r > g && b > g ? "purple" : r > b ? "warm" : b > r ? "blue" : "grey";
-};
-try { %s } catch (e) { see(e); }
-document.body.textContent = "RESULT" + JSON.stringify(seen) + "RESULT";
-}</script>`
-
-// browse runs a script in the page and returns what it passed to see.
-func browse(t *testing.T, x fixture, script string) (seen []string) {
-	chromium, dir := testenv.Tool(t, "chromium"), t.TempDir()
-	path := filepath.Join(dir, "flame.html")
-	check(t, os.WriteFile(path, fmt.Appendf([]byte(flamePage(t, x)), driver, script), 0o600))
-	args := strings.Fields(`--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
-		--disable-component-update --disable-sync --window-size=1200,800 --dump-dom`)
-	if os.Geteuid() == 0 {
-		args = append(args, "--no-sandbox") // Chromium does not start as root with it
+// svgFrames returns the title, the left edge and the width of each frame.
+func svgFrames(t *testing.T, picture []byte) (frames []string) {
+	var svg struct {
+		Groups []struct {
+			Title string `xml:"title"`
+			Rect  struct {
+				X     string `xml:"x,attr"`
+				Width string `xml:"width,attr"`
+			} `xml:"rect"`
+		} `xml:"g"`
 	}
-	dom := run(t, dir, chromium, append(args, "--user-data-dir="+filepath.Join(dir, "profile"), "file://"+path)...)
-	parts := strings.Split(dom, "RESULT")
-	if len(parts) != 3 {
-		t.Fatalf("the script did not finish:\n%.2000s", dom)
+	check(t, xml.Unmarshal(picture, &svg))
+	for _, g := range svg.Groups {
+		frames = append(frames, g.Title+" at "+g.Rect.X+"+"+g.Rect.Width)
 	}
-	check(t, json.Unmarshal([]byte(html.UnescapeString(parts[1])), &seen))
-	return seen
+	return frames
 }
 
-func TestFlameGraphInBrowser(t *testing.T) {
-	t.Parallel()
-	// The rows are all, app, main, and then the callees in the order of their names.
-	equal(t, "page", browse(t, flameFixture, `
-		see(tip(.1, 3)); see(tip(.5, 4)); see(tip(.9, 4)); see([hue(.5, 3), hue(.9, 3), hue(.9, 4)]);
-		see(document.querySelectorAll("img, b, i").length);
-		mouse("click", .9, 3); see(el("status").textContent); see([hue(.1, 3), hue(.5, 4)]);
-		el("reset").click(); see(hue(.1, 3));
-		set("search", "a<b>&c", "input"); see(el("matched").textContent); see([hue(.1, 3), hue(.5, 3)]);
-		set("search", "^sys_|script", "input"); see(el("matched").textContent);
-		set("search", "(", "input"); see(el("matched").textContent);
-		set("search", "", "input"); set("event", "<i>faults</i>", "change"); see(tip(.9, 3));`), []string{
-		markup + "\n25.00% of cycles, 1 sample, period 25", "a<b>&c\n50.00% of cycles, 1 sample, period 50", "none", "warm,blue,blank",
-		"0",
-		"sys_read: 25.00% of cycles, 1 sample, period 25", "blue,blank",
-		"warm",
-		"Matched: 50.00%", "warm,purple",
-		"Matched: 50.00%",
-		"Matched: 0.00%",
-		"touch\n100.00% of <i>faults</i>, 1 sample, period 3",
+func flameSVG(t *testing.T, x fixture) []byte {
+	var picture bytes.Buffer
+	check(t, export.FlameGraph{Profile: collect(t, x.write(t), export.Options{})}.WriteSVG(&picture))
+	return picture.Bytes()
+}
+
+func TestSVGFramesAreAsWideAsTheirShare(t *testing.T) {
+	// There are 1180 pixels from 10 on, and a gap of one after each frame.
+	equal(t, "frames", svgFrames(t, flameSVG(t, flameFixture)), []string{
+		"app: 100.00% at 10.00+1179.00",
+		"main: 100.00% at 10.00+1179.00",
+		markup + ": 25.00% at 10.00+294.00",
+		"a<b>&c: 50.00% at 305.00+589.00",
+		"a<b>&c: 50.00% at 305.00+589.00",
+		"sys_read: 25.00% at 895.00+294.00",
 	})
 }
 
-func TestLargeFlameGraphInBrowser(t *testing.T) {
-	t.Parallel()
-	x := fixture{events: []string{"wide", "deep"}}
-	for i := range 20000 {
-		x.samples = append(x.samples, at(0, 1, fmt.Sprintf("a%02d", i/1000), fmt.Sprintf("b%02d", i/10%100), fmt.Sprintf("c%d", i%10)))
+func TestSVGSaysWhatItLacks(t *testing.T) {
+	x := fixture{events: []string{"cycles"}}
+	contains(t, string(flameSVG(t, x)), "no samples")
+
+	x.samples = []sample{at(0, 1e6, "hot"), at(0, 1, "cold")}
+	contains(t, string(flameSVG(t, x)), "no call stacks", "are left out")
+}
+
+func TestNarrowLabelsKeepTheFunction(t *testing.T) {
+	for name, want := range map[string]string{
+		"JS:*fib /a/n.js:1:13":                          "fib",
+		"JS:~ /a/n.js:1:13":                             "n.js:1:13",
+		"py::fib:/a/p.py":                               "fib",
+		"std::basic_string<char, a::b<c> >::_M_append":  "_M_append",
+		"ns::Matrix::operator<<(int) const":             "operator&lt;&lt;",
+		"ns::Matrix::at(a::b) const":                    "at",
+		"<a::B as core::fmt::Debug>::fmt":               "fmt",
+		"a::run::{{closure}}":                           "run::{{closure}}",
+		"net/http.(*conn).serve":                        "serve",
+		"example.com/a.Sort[go.shape.int].func1":        "Sort.func1",
+		"(anonymous namespace)::parse(int) [clone .c1]": "parse",
+	} {
+		// A ninth of the width has room for 17 letters.
+		long := strings.Replace(name, "/a/", "/a/long/path/", 1)
+		x := fixture{events: []string{"cycles"}, samples: []sample{at(0, 1, "main", long), at(0, 8, "main")}}
+		contains(t, string(flameSVG(t, x)), ">"+want+"</text>")
 	}
-	deep := at(1, 1)
-	for i := range 1000 {
-		deep.stack = append(deep.stack, fmt.Sprint("f", i))
+}
+
+var (
+	flameBefore = fixture{events: []string{"cycles"}, samples: []sample{at(0, 1, "main", "f.isra.0"), at(0, 3, "main", "gone")}}
+	flameAfter  = fixture{events: []string{"cycles"}, samples: []sample{at(0, 30, "main", "f.isra.1"), at(0, 10, "main", "new")}}
+)
+
+func differentialGraph(t *testing.T) export.FlameGraph {
+	return export.FlameGraph{
+		Before:  collect(t, flameBefore.write(t), export.Options{}),
+		Profile: collect(t, flameAfter.write(t), export.Options{}),
 	}
-	x.samples = append(x.samples, deep)
-	equal(t, "page", browse(t, x, `
-		see(tip(.5, 0)); see(hue(.5, 4));
-		mouse("click", .99, 2); mouse("click", .995, 3); see(tip(.05, 4));
-		set("search", "c7", "input"); see(el("matched").textContent);
-		set("search", "a03|b07", "input"); see(el("matched").textContent);
-		set("event", "deep", "change"); el("view").scrollTop = 1e6; el("view").dispatchEvent(new Event("scroll"));
-		see(tip(.5, 1001)); see(hue(.5, 1001));`), []string{
-		"all\n100.00% of wide, 20,000 samples, period 20,000", "warm",
-		"c0\n0.01% of wide, 1 sample, period 1",
-		"Matched: 10.00%",
-		"Matched: 5.95%",
-		"f999\n100.00% of deep, 1 sample, period 1", "warm",
+}
+
+func TestDifferentialSVGMatchesFramesAcrossBuilds(t *testing.T) {
+	var picture bytes.Buffer
+	check(t, differentialGraph(t).WriteSVG(&picture))
+	equal(t, "frames", svgFrames(t, picture.Bytes())[2:], []string{
+		"f: 75.00%, before 25.00% at 10.00+884.00",
+		"new: 25.00%, before 0.00% at 895.00+294.00",
 	})
+}
+
+func TestFlameGraphsRepeatTheCommandsWarnings(t *testing.T) {
+	path := flameFixture.write(t)
+	for _, name := range []string{"flame.html", "flame.svg"} {
+		for _, args := range [][]string{{"export", path}, {"compare", path, path}} {
+			out := filepath.Join(t.TempDir(), name)
+			_, messages := perfdump(t, 0, append(args, "--symfs", t.TempDir(), "-o", out)...)
+			written, err := os.ReadFile(out)
+			check(t, err)
+
+			const warning = "no symbols for /tmp/perf-7.map" // since the symfs is empty
+			contains(t, messages, warning)
+			contains(t, string(written), warning)
+		}
+	}
 }

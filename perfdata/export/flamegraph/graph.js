@@ -4,6 +4,8 @@ const ROW = 18;
 const PADDING = 3;
 const FEWEST_LETTERS = 4;
 const NARROWEST_MATCH = 2;
+const DIMMED = 0.45; // the opacity of frames above the zoom, and of those that a search has not found
+const FAINTEST_TEXT = 0.75;
 const MATCH_COLOUR = "#9c1fb8";
 const FULL_COLOUR_AT = 0.2; // the change in share that gets the strongest red or blue
 
@@ -116,7 +118,7 @@ class Graph {
     const matches = boxes.filter(box => this.search.has(box.frame.label));
     const dimmed = this.search.matches?.includes(true);
     for (const box of boxes) {
-      context.globalAlpha = dimmed || box.frame.depth < this.zoom.depth ? 0.45 : 1;
+      context.globalAlpha = dimmed || box.frame.depth < this.zoom.depth ? DIMMED : 1;
       this.#paintBox(context, box, this.#colour(box.frame), "#000");
     }
     context.globalAlpha = 1;
@@ -146,6 +148,7 @@ class Graph {
 
     const room = Math.floor((width - 2 * PADDING) / this.letterWidth);
     if (room >= FEWEST_LETTERS) {
+      context.globalAlpha = Math.max(context.globalAlpha, FAINTEST_TEXT);
       context.fillStyle = ink;
       context.fillText(fitted(labels[frame.label], room), left + PADDING, y + ROW / 2, width - PADDING);
     }

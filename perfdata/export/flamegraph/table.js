@@ -64,7 +64,7 @@ class Table {
 
   #row(sum, state) {
     const label = labels[sum.id];
-    const lettersInColumn = 40;
+    const lettersInColumn = 36;
     const text = label.name.length > lettersInColumn && label.short ? `${label.short} · ${label.name}` : label.name;
     const name = buttonCell("td", text, label.kernel ? "name kernel" : "name", () => this.onChoose(sum.id));
     name.title = label.name;

@@ -101,6 +101,12 @@ func TestACancelledExportNeverLooksComplete(t *testing.T) {
 			var out bytes.Buffer
 			ctx.looksLeft.Store(looks)
 			err := exportUnder(ctx, path, format, &out)
+
+			// The workers' timing changes the number of looks, so a run may end before the cancellation.
+			neverCancelled := ctx.looksLeft.Load() >= 0
+			if neverCancelled && err == nil && bytes.Equal(whole.Bytes(), out.Bytes()) {
+				continue
+			}
 			if !errors.Is(err, context.Canceled) || !strings.Contains(err.Error(), path) {
 				t.Fatalf("%s, after %d looks of %d: %v", name, looks, allLooks, err)
 			}

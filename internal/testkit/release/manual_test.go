@@ -76,6 +76,9 @@ func anchors(page string) []string {
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	for _, page := range pages(t) {
 		for _, link := range markdownLink.FindAllStringSubmatch(string(must(os.ReadFile(page))), -1) {
+			if strings.HasPrefix(link[1], "https://") {
+				continue
+			}
 			file, anchor, hasAnchor := strings.Cut(link[1], "#")
 			target := page
 			if file != "" {

@@ -6,7 +6,7 @@
 //	PERFDATA_CORPUS  the folder of public recordings, with their expected.tsv
 //	PERFDATA_FOREIGN the folder of recordings from other architectures, with their libraries
 //	PERFDATA_PERF    6.1=PATH,6.12=PATH,7.3=PATH
-//	PERFDATA_TOOLS   any value: gcc, g++, binutils, git, chromium and duckdb are on PATH
+//	PERFDATA_TOOLS   any value: the compilers, browsers and other tools of docs/testing.md are on PATH
 package testenv
 
 import (

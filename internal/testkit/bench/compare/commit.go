@@ -57,8 +57,8 @@ func (b *bench) distinctRows() []row {
 	var distinct []row
 	seen := map[row]bool{}
 	for _, r := range rows {
-		// Release 1 does not unwind, so these rows run only on request.
-		if r.ours == top && *only == "" {
+		// Some rows cannot be compared with every commit, so they run only on request.
+		if r.notInRelease1 && *only == "" {
 			continue
 		}
 

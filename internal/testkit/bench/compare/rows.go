@@ -28,6 +28,8 @@ type row struct {
 
 	maxTime  float64 // the most that our time may be, as a multiple of the peer's
 	minSpeed float64 // the least that our speed must be, as a multiple of the peer's
+
+	notInRelease1 bool // release 1 lacks the command, or does less in it
 }
 
 var rows = []row{
@@ -45,15 +47,15 @@ var rows = []row{
 	{ours: stats, file: "stacks", peer: perfStats, minSpeed: 4},
 	{ours: copyFile, file: "stacks", peer: cp, maxTime: 1.5},
 	{ours: script, file: "stacks", peer: "perf6.1 script -i FILE", minSpeed: 15},
-	{ours: "perfdump perf script -i FILE", file: "stacks", peer: "perf7.3 script -i FILE", minSpeed: 20},
+	{ours: "perfdump perf script -i FILE", file: "stacks", peer: "perf7.3 script -i FILE", minSpeed: 20, notInRelease1: true},
 	{ours: "perfdump export FILE --format pprof -o OUT", file: "stacks", peer: perfFolded, minSpeed: 15},
 	{ours: "perfdump export FILE --format folded -o OUT", file: "stacks", peer: perfFolded, minSpeed: 15},
-	{ours: perfetto, file: "stacks", peer: samplyImport, minSpeed: 5},
-	{ours: "perfdump export FILE --format firefox -o OUT", file: "stacks", peer: samplyImport, minSpeed: 5},
+	{ours: perfetto, file: "stacks", peer: samplyImport, minSpeed: 5, notInRelease1: true},
+	{ours: "perfdump export FILE --format firefox -o OUT", file: "stacks", peer: samplyImport, minSpeed: 5, notInRelease1: true},
 	{ours: "perfdump filter FILE --every 2 -o OUT", file: "stacks", peer: copyFile, maxTime: 3},
 	{ours: "perfdump scrub FILE -o OUT", file: "stacks", peer: copyFile, maxTime: 3},
-	{ours: top, file: "paths", peer: samplyImport, minSpeed: 6},
-	{ours: top, file: "compiler", peer: samplyImport, minSpeed: 3},
+	{ours: top, file: "paths", peer: samplyImport, minSpeed: 6, notInRelease1: true},
+	{ours: top, file: "compiler", peer: samplyImport, minSpeed: 3, notInRelease1: true},
 }
 
 // The recordings of the two tables of memory.

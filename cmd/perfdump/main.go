@@ -80,13 +80,16 @@ func main() {
 	os.Exit(a.exit(executed, err))
 }
 
+// endingSignals are those by which a user or a shell ends the program.
+var endingSignals = []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
+
 // handleSignals makes a signal that ends the program remove unfinished output first.
 func handleSignals() {
 	// A closed pipe then shows as EPIPE, which exit takes for a quiet end.
 	signal.Ignore(syscall.SIGPIPE)
 
 	signals := make(chan os.Signal, 1)
-	for _, sig := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
+	for _, sig := range endingSignals {
 		// nohup ignores SIGHUP, and a shell ignores SIGINT for a job in the background.
 		if !signal.Ignored(sig) {
 			signal.Notify(signals, sig)
@@ -162,6 +165,7 @@ error, and 2 for wrong usage.`
 		a.scrubCommand(),
 		a.mergeCommand(),
 		a.diffCommand(),
+		a.shrinkCommand(),
 		a.disasmCommand(),
 		a.asmCommand(),
 		a.perfCommand(),

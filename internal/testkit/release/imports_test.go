@@ -37,6 +37,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"perfdata/export/firefox",
 		"internal/compat",
 		"writer", "writer/edit", "writer/textform",
+		"writer/shrink",
 		"cmd/perfdump/internal/inspect", "cmd/perfdump",
 	}
 	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...") {

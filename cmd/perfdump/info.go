@@ -5,6 +5,7 @@ import (
 
 	"github.com/goperfdata/go-perfdata/cmd/perfdump/internal/inspect"
 	"github.com/goperfdata/go-perfdata/perfdata"
+	"github.com/goperfdata/go-perfdata/perfdata/counts"
 )
 
 func (a *app) infoCommand() *cobra.Command {
@@ -30,6 +31,9 @@ func (a *app) info(path string, all bool) error {
 		info, damage := inspect.Summarize(path, f, layout)
 		if err := show(a, info, func() string { return info.Text(all) }); err != nil {
 			return err
+		}
+		if counts.Recorded(f.Meta()) {
+			a.say(seeCounts)
 		}
 		return damage
 	})

@@ -156,6 +156,7 @@ error, and 2 for wrong usage.`
 		a.scriptCommand(),
 		a.checkCommand(),
 		a.topCommand(),
+		a.countsCommand(),
 		a.auxCommand(),
 		a.compareCommand(),
 		a.exportCommand(),

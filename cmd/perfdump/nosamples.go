@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/goperfdata/go-perfdata/features"
+	"github.com/goperfdata/go-perfdata/perfdata/counts"
 	"github.com/goperfdata/go-perfdata/perfdata/export"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 )
@@ -39,8 +40,8 @@ func whyRecordingIsEmpty(s *session.Session) string {
 	switch {
 	case s.Err() != nil:
 		return "none could be read"
-	case found.Has(features.IDStat):
-		return "perf stat record only counts; perf record takes samples"
+	case counts.Recorded(s.Meta()):
+		return seeCounts + ", and perf record takes samples"
 	case found.Has(features.IDAuxtrace):
 		return "the recording has a hardware trace, which perfdump aux extracts and perf inject --itrace turns into samples"
 	}

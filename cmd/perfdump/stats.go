@@ -5,6 +5,7 @@ import (
 
 	"github.com/goperfdata/go-perfdata/cmd/perfdump/internal/inspect"
 	"github.com/goperfdata/go-perfdata/perfdata"
+	"github.com/goperfdata/go-perfdata/records"
 )
 
 func (a *app) statsCommand() *cobra.Command {
@@ -32,6 +33,9 @@ func (a *app) stats(path string) error {
 func (a *app) showStats(stats *inspect.Stats, readErr error) error {
 	if err := show(a, stats, stats.Text); err != nil {
 		return err
+	}
+	if stats.ByType[records.TypeStatConfig.String()] > 0 {
+		a.say(seeCounts)
 	}
 	return readErr
 }

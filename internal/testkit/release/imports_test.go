@@ -31,6 +31,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"perfdata/session", "perfdata/internal/locate", "perfdata/unwind", "perfdata/symbolize",
 		"perfdata/internal/pipeline", "perfdata/internal/timeline",
 		"perfdata/internal/scriptline", "perfdata/export/perfscript",
+		"perfdata/counts",
 		"perfdata/export",
 		"perfdata/export/branch",
 		"perfdata/export/perfetto",

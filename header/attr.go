@@ -72,7 +72,11 @@ type Attr struct {
 
 // layout runs all known fields. The callers cut or extend the bytes to Size.
 func (a *Attr) layout(c *wire.Codec) {
-	c.U32("type", (*uint32)(&a.Type))
+	if c.Parsing() {
+		a.Type = EventType(c.ParseEnum("type", 32, eventTypeNames))
+	} else {
+		c.U32("type", (*uint32)(&a.Type))
+	}
 	c.U32("size", &a.Size)
 
 	// Text always has the type and the size, and other fields only if they are set.
@@ -246,7 +250,8 @@ func (a Attr) MarshalJSON() ([]byte, error) {
 	return append(c.Output(), '}'), c.Err()
 }
 
-// UnmarshalJSON is the inverse of MarshalJSON. An unknown key is an error.
+// UnmarshalJSON is the inverse of MarshalJSON. The type may also be a name, such as "software".
+// An unknown key is an error.
 func (a *Attr) UnmarshalJSON(b []byte) error {
 	c := wire.Parser(b, nil)
 	*a = Attr{}

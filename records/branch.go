@@ -72,13 +72,34 @@ func (e *Branch) layout(c *wire.Codec) {
 	c.Bit(&flags, "in_tx", &e.InTx)
 	c.Bit(&flags, "abort", &e.Abort)
 	wire.Bits(c, &flags, "cycles", &e.Cycles, branchCyclesWidth)
-	wire.Bits(c, &flags, "type", &e.Type, branchTypeWidth)
-	wire.Bits(c, &flags, "spec", &e.Spec, branchSpecWidth)
-	wire.Bits(c, &flags, "new_type", &e.NewType, branchNewTypeWidth)
-	wire.Bits(c, &flags, "priv", &e.Priv, branchPrivWidth)
+	if c.Parsing() {
+		e.parseKinds(c)
+	} else {
+		wire.Bits(c, &flags, "type", &e.Type, branchTypeWidth)
+		wire.Bits(c, &flags, "spec", &e.Spec, branchSpecWidth)
+		wire.Bits(c, &flags, "new_type", &e.NewType, branchNewTypeWidth)
+		wire.Bits(c, &flags, "priv", &e.Priv, branchPrivWidth)
+	}
 	c.Bit(&flags, "not_taken", &e.NotTaken)
 	wire.Bits(c, &flags, "reserved", &e.Reserved, branchReservedWidth)
 	c.EndBitfield(&flags)
+}
+
+// The kernel's names for the other enumerations of an entry: PERF_BR_SPEC_*, PERF_BR_NEW_* and PERF_BR_PRIV_*.
+var (
+	branchSpecNames    = []string{"NA", "WRONG_PATH", "NON_SPEC_CORRECT_PATH", "CORRECT_PATH"}
+	branchNewTypeNames = []string{
+		"FAULT_ALGN", "FAULT_DATA", "FAULT_INST", "ARCH_1", "ARCH_2", "ARCH_3", "ARCH_4", "ARCH_5",
+	}
+	branchPrivNames = []string{"UNKNOWN", "USER", "KERNEL", "HV"}
+)
+
+// parseKinds reads the fields that text may give by name.
+func (e *Branch) parseKinds(c *wire.Codec) {
+	e.Type = BranchType(c.ParseEnum("type", branchTypeWidth, branchTypeNames))
+	e.Spec = uint8(c.ParseEnum("spec", branchSpecWidth, branchSpecNames))
+	e.NewType = uint8(c.ParseEnum("new_type", branchNewTypeWidth, branchNewTypeNames))
+	e.Priv = uint8(c.ParseEnum("priv", branchPrivWidth, branchPrivNames))
 }
 
 func (s *Sample) layoutBranches(c *codec, l *eventLayout) {

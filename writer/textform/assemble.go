@@ -35,26 +35,52 @@ func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %v", e.Line,
 // Unwrap returns the cause.
 func (e *SyntaxError) Unwrap() error { return e.Err }
 
-// An assembler reads the text in two phases. The lines before the first record
-// fill meta and opts. The first record, or the end of the text, starts the
-// writer, and from then on each line is written as it comes.
+// atLine gives err a line number, unless it is nil or has one.
+func atLine(number int, err error) error {
+	if err == nil {
+		return nil
+	}
+	if _, hasLine := errors.AsType[*SyntaxError](err); hasLine {
+		return err
+	}
+	return &SyntaxError{Line: number, Err: err}
+}
+
+// A heldLine is a line that can be understood only with the help of later ones.
+type heldLine struct {
+	number int
+	text   []byte
+}
+
+// An assembler reads the text in two phases. The first collects all that the writer needs to start:
+// the lines before the first record and, without a layout line, the records of the preamble, which may
+// hold features. In the second phase, each line is written as it comes.
 type assembler struct {
 	out edit.Output
 
+	lineNumber int
 	sawStart   bool
 	meta       perfdata.Meta
 	opts       writer.Options
-	bareEvents []int // those whose line has no attr
+	eventLines []heldLine // one for each of meta.Events, which have only a name in the first phase
+	preamble   []heldLine
 
 	w         *writer.Writer // nil in the first phase
+	names     namespace
 	rec       records.Record // the last record, kept for its memory
 	recordsIn int64
+	notes     []string
+}
+
+// hold keeps the current line for later.
+func (a *assembler) hold(line []byte) heldLine {
+	return heldLine{number: a.lineNumber, text: bytes.Clone(line)}
 }
 
 // Assemble writes the recording that text describes. It skips blank lines and
 // those that start with #, and takes CRLF and a byte-order mark.
 func Assemble(text io.Reader, out edit.Output) (*edit.Report, error) {
-	a := &assembler{out: out}
+	a := &assembler{out: out, notes: []string{}}
 	defer a.abort()
 	if err := a.readLines(text); err != nil {
 		return nil, err
@@ -69,7 +95,7 @@ func Assemble(text io.Reader, out edit.Output) (*edit.Report, error) {
 		Out:           written,
 		Folded:        a.recordsIn - written, // the writer takes a record, folds it, or fails
 		DroppedByType: map[string]int64{},
-		Notes:         []string{},
+		Notes:         a.notes,
 	}
 	return report, a.w.Close()
 }
@@ -86,15 +112,14 @@ func (a *assembler) readLines(text io.Reader) error {
 	lines := bufio.NewScanner(decoded)
 	lines.Buffer(nil, maxLine)
 
-	number := 0
 	for lines.Scan() {
-		number++
+		a.lineNumber++
 		line := bytes.TrimSpace(lines.Bytes())
 		if len(line) == 0 || line[0] == '#' {
 			continue
 		}
 		if err := a.takeLine(line); err != nil {
-			return &SyntaxError{Line: number, Err: err}
+			return atLine(a.lineNumber, err)
 		}
 	}
 	if err := lines.Err(); err != nil {
@@ -102,7 +127,7 @@ func (a *assembler) readLines(text io.Reader) error {
 	}
 
 	if !a.sawStart {
-		return &SyntaxError{Line: max(number, 1), Err: errors.New(`the text is empty; it must start with {"perfdata": 1}`)}
+		return atLine(max(a.lineNumber, 1), errors.New(`the text is empty; it must start with {"perfdata": 1}`))
 	}
 	return nil
 }
@@ -123,7 +148,7 @@ func (a *assembler) takeLine(line []byte) error {
 	if !c.Has("event") && !c.Has("feature") && !c.Has("layout") {
 		return unknownLineError(line)
 	}
-	if a.w != nil {
+	if a.w != nil || len(a.preamble) > 0 {
 		return errors.New(`a record needs the key "type"; events, features and the layout must come before the first record`)
 	}
 
@@ -131,7 +156,7 @@ func (a *assembler) takeLine(line []byte) error {
 	case c.Has("feature"):
 		return a.takeFeature(line)
 	case c.Has("event"):
-		return a.takeEvent(&c)
+		return a.takeEvent(&c, line)
 	}
 	return a.takeLayout(&c)
 }
@@ -174,6 +199,11 @@ func (a *assembler) takeStart(line []byte) error {
 }
 
 func (a *assembler) takeFeature(line []byte) error {
+	line, err := resolveLeaders(line, a.meta.Events)
+	if err != nil {
+		return err
+	}
+
 	before := a.meta.Features
 	id, err := a.meta.Features.Assemble(line, a.meta.ByteOrder)
 	if err != nil {
@@ -183,40 +213,6 @@ func (a *assembler) takeFeature(line []byte) error {
 		return fmt.Errorf("feature: %v is given twice", id)
 	}
 	return nil
-}
-
-func (a *assembler) takeEvent(c *wire.Codec) error {
-	var event header.Event
-	eventLine(c, &event)
-
-	if !c.Has("attr") {
-		attr, ok := genericAttr(event.Name)
-		if !ok {
-			c.Invalid("attr", fmt.Sprintf("is needed, since %q is not a generic hardware or software event", event.Name))
-		}
-		event.Attr = attr
-		a.bareEvents = append(a.bareEvents, len(a.meta.Events))
-	}
-	a.meta.Events = append(a.meta.Events, event)
-	return endLine(c)
-}
-
-// genericAttr returns the attr that most fixtures want for an event such as cycles or page-faults.
-func genericAttr(name string) (header.Attr, bool) {
-	const genericConfigs = 16 // more than either type has
-	for _, eventType := range []header.EventType{header.TypeHardware, header.TypeSoftware} {
-		for config := range uint64(genericConfigs) {
-			attr := header.Attr{Type: eventType, Config: config}
-			if attr.DefaultName() != name {
-				continue
-			}
-			attr.SamplePeriod = 1
-			attr.SampleType = header.SampleIP | header.SampleTID | header.SampleTime | header.SamplePeriod
-			attr.Flags = header.FlagSampleIDAll
-			return attr, true
-		}
-	}
-	return header.Attr{}, false
 }
 
 func (a *assembler) takeLayout(c *wire.Codec) error {
@@ -236,39 +232,74 @@ func (a *assembler) startWriter() error {
 	if a.w != nil {
 		return nil
 	}
-	// The records of several events must say which of them they belong to.
-	if len(a.meta.Events) > 1 {
-		for _, i := range a.bareEvents {
-			a.meta.Events[i].Attr.SampleType |= header.SampleIdentifier
-		}
+	if err := a.foldPreamble(); err != nil {
+		return err
+	}
+	if err := a.completeEvents(); err != nil {
+		return err
 	}
 
 	var err error
 	a.w, err = a.out.Create(a.meta, &a.opts)
-	return err
-}
-
-func (a *assembler) takeRecord(c *wire.Codec, line []byte) error {
-	if err := a.startWriter(); err != nil {
-		return err
-	}
-	a.recordsIn++
-	a.rec.Schema = a.w.Schema() // an ATTR record changes it
-
-	var typeName string
-	c.Label("type", &typeName)
-	recordType, _ := records.ParseType(typeName) // Schema.Assemble reports an unknown one
-
-	var err error
-	if recordType == records.TypeFeature && c.Has("content") {
-		a.rec.Bytes, err = a.featureRecord(c)
-	} else {
-		err = a.assembleRecord(c, line)
-	}
 	if err != nil {
 		return err
 	}
+	a.names.meta = a.meta.Clone()
+
+	for _, line := range a.preamble {
+		c := wire.Parser(line.text, nil)
+		if err := a.writeRecord(&c, line.text, recordType(&c)); err != nil {
+			return atLine(line.number, err)
+		}
+	}
+	a.preamble = nil
+	return nil
+}
+
+// recordType returns the type on a record's line. Schema.Assemble reports an unknown one.
+func recordType(c *wire.Codec) records.Type {
+	var name string
+	c.Label("type", &name)
+	t, _ := records.ParseType(name)
+	return t
+}
+
+func (a *assembler) takeRecord(c *wire.Codec, line []byte) error {
+	t := recordType(c)
+	if a.w == nil && a.opts.Like == nil && !endsPreamble(t) {
+		a.preamble = append(a.preamble, a.hold(line))
+		return nil
+	}
+
+	if err := a.startWriter(); err != nil {
+		return err
+	}
+	return a.writeRecord(c, line, t)
+}
+
+func (a *assembler) writeRecord(c *wire.Codec, line []byte, t records.Type) error {
+	a.recordsIn++
+	a.rec.Schema = a.w.Schema() // an ATTR record changes it
+	if err := a.encodeRecord(c, line, t); err != nil {
+		return err
+	}
+	a.names.learn(&a.rec)
 	return a.w.Copy(&a.rec)
+}
+
+// encodeRecord encodes the line of a record into a.rec.
+func (a *assembler) encodeRecord(c *wire.Codec, line []byte, t records.Type) error {
+	if t == records.TypeFeature && c.Has("content") {
+		var err error
+		a.rec.Bytes, err = a.featureRecord(c)
+		return err
+	}
+
+	line, err := a.names.resolveRecord(c, line, t)
+	if err != nil {
+		return fmt.Errorf("%v.%w", t, err)
+	}
+	return a.assembleRecord(c, line)
 }
 
 // assembleRecord encodes a line into a.rec, with the defaults that depend on the event lines.
@@ -289,8 +320,13 @@ func (a *assembler) assembleRecord(c *wire.Codec, line []byte) error {
 
 // featureRecord encodes a FEATURE record whose payload is given as a feature line under "content".
 func (a *assembler) featureRecord(c *wire.Codec) ([]byte, error) {
+	content, err := resolveLeaders(c.Raw("content"), a.names.meta.Events)
+	if err != nil {
+		return nil, err
+	}
+
 	var set features.Set
-	id, contentErr := set.Assemble(c.Raw("content"), a.meta.ByteOrder)
+	id, contentErr := set.Assemble(content, a.meta.ByteOrder)
 	if err := errors.Join(contentErr, endLine(c)); err != nil {
 		return nil, err
 	}

@@ -115,7 +115,7 @@ func TestErrorsGiveLineAndKey(t *testing.T) {
 		{`"type": "COMM"`, `"typ": "COMM"`, `line 5: a line needs one of the keys`},
 		{`"COMM"`, `"COM"`, `line 5: type: "COM" is not a record type`},
 		{`"page-faults"}`, `"x", "attr": {"sample_typ": "IP"}}`, "line 3: attr: sample_typ: unknown key"},
-		{`"page-faults"`, `"faults"`, "line 3: attr: is needed"},
+		{`"page-faults"`, `"fault"`, "line 3: attr: is needed"},
 		{`"perfdata": 1`, `"perfdata": 2`, "line 1: perfdata: this program reads version 1"},
 		{`"box"}`, `"box"`, "line 4: not JSON"},
 	} {
@@ -138,6 +138,9 @@ func TestAnEditChangesOnlyItsField(t *testing.T) {
 
 func FuzzAssemble(f *testing.F) {
 	f.Add(byHand)
+	for _, name := range []string{"group", "branches", "registers", "tracepoint"} {
+		f.Add(example(f, name))
+	}
 	f.Add(strings.Replace(byHand, "1}", `1,"mode":"pipe","byte_order":"big"}`, 1))
 	f.Add(must(disassemble(must(perfdata.FromBytes(must(assemble(byHand)), nil)))))
 	f.Fuzz(func(t *testing.T, text string) {

@@ -169,6 +169,7 @@ error, and 2 for wrong usage.`
 		a.shrinkCommand(),
 		a.disasmCommand(),
 		a.asmCommand(),
+		a.varyCommand(),
 		a.perfCommand(),
 	)
 	return root

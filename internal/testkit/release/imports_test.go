@@ -37,7 +37,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"perfdata/export/perfetto",
 		"perfdata/export/firefox",
 		"internal/compat",
-		"writer", "writer/edit", "writer/textform",
+		"writer", "writer/edit", "writer/textform", "writer/vary",
 		"writer/shrink",
 		"cmd/perfdump/internal/inspect", "cmd/perfdump",
 	}

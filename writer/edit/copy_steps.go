@@ -10,9 +10,9 @@ import (
 	"github.com/goperfdata/go-perfdata/perfdata"
 )
 
-// withImpliedSteps adds the steps that the options ask for.
+// withImpliedSteps adds the steps that the options and the other steps ask for.
 func (o Options) withImpliedSteps(steps []Step) []Step {
-	return o.withUnwindStep(o.withSymbolsStep(steps))
+	return o.withUnwindStep(o.withSymbolsStep(withPruneSteps(steps)))
 }
 
 // copyInTurn runs each of several steps as a job of its own, on the output of the one before.

@@ -39,7 +39,7 @@ type Options struct {
 	Unwind *symbolize.Options
 }
 
-// A Step is one operation of [Copy]: [Filter], [Scrub], [Retarget] or [Repair].
+// A Step is one operation of [Copy]: [Filter], [SampleFunc], [Scrub], [Retarget] or [Repair].
 type Step interface {
 	// plan changes the job's metadata and returns the stages that change the records.
 	plan(j *job) ([]stage, error)

@@ -25,7 +25,7 @@ func newFilterStage(j *job, n *needs) *filterStage {
 
 	readsCounters := func(e header.Event) bool { return e.Attr.SampleType&header.SampleRead != 0 }
 	if slices.ContainsFunc(n.events, readsCounters) {
-		s.counts = &recounter{events: n.events, selection: n.selection, totals: map[counters.Key]*counters.Reading{}}
+		s.counts = newRecounter(n.events, n.selection)
 	}
 	return s
 }
@@ -80,6 +80,10 @@ type recounter struct {
 	deltas []counters.Delta
 
 	out encoder
+}
+
+func newRecounter(events []header.Event, selection *sampleChoice) *recounter {
+	return &recounter{events: events, selection: selection, totals: map[counters.Key]*counters.Reading{}}
 }
 
 // read takes each SAMPLE record, kept or not, and reports whether it has read values.

@@ -63,7 +63,7 @@ func survey(j *job, f *Filter) (*needs, error) {
 	s.replayer.End()
 	s.takeSamples(index)
 
-	if s.lastMatch == beforeAll {
+	if s.lastMatch == beforeAll && !j.pruning {
 		const format = "no sample matches; those of the recording have times from %d to %d ns"
 		j.note(fmt.Sprintf(format, s.firstTime, s.lastTime))
 		for _, fact := range s.needs.selection.Found() {

@@ -28,6 +28,7 @@ type job struct {
 	pipe     bool           // the output is a pipe
 	order    perfdata.Order // in which the stages get the records
 	damageOK bool           // the input's damage is noted instead of returned
+	pruning  bool           // the samples were chosen by the step before
 	releases []func()       // free what the plan has opened, when the job ends
 
 	report    Report

@@ -60,34 +60,22 @@ func (o unwindStacks) plan(j *job) ([]stage, error) {
 // with read values, which gives one for each counter that has moved, and so perhaps none. Its samples
 // are known by those values: if the next record has the same, no counter has moved and it gives none.
 type stackSource struct {
-	session    *session.Session
+	sampleCursor
 	symbolizer *symbolize.Symbolizer
 
-	pending bool              // the session's sample has not been taken yet
-	chain   records.Callchain // of the sample that was taken last
+	chain records.Callchain // of the sample that was taken last
 }
 
 func newStackSource(f *perfdata.File, opts symbolize.Options) *stackSource {
 	opts.Unwind = true
 	s := session.New(f, nil)
-	return &stackSource{session: s, symbolizer: symbolize.New(s, &opts)}
+	return &stackSource{sampleCursor: sampleCursor{session: s}, symbolizer: symbolize.New(s, &opts)}
 }
 
 func (s *stackSource) close() {
 	// Both only read, so a failure does no harm to the result.
 	_ = s.symbolizer.Close()
 	_ = s.session.Close()
-}
-
-// peek returns the next sample that comes from a SAMPLE record, or nil at the end.
-func (s *stackSource) peek() *session.Sample {
-	for !s.pending {
-		if !s.session.Next() {
-			return nil
-		}
-		s.pending = s.session.Sample().SPE == nil
-	}
-	return s.session.Sample()
 }
 
 // take must be called for each SAMPLE record that decodes. It returns the record's whole

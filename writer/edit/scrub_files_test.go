@@ -33,10 +33,15 @@ func mapsOf(t *testing.T, meta perfdata.Meta, names ...string) string {
 // withBuildIDs lists the files in the header. The id of the first has only ones, that of the second twos, and so on.
 func withBuildIDs(t *testing.T, meta perfdata.Meta, mode records.Misc, names ...string) perfdata.Meta {
 	t.Helper()
+	pid := int32(-1) // the host's
+	if mode == records.ModeGuestUser {
+		pid = 0 // the default guest's
+	}
+
 	var list features.BuildID
 	for i, name := range names {
 		id := bytes.Repeat([]byte{0x11 * byte(i+1)}, 20)
-		list.Entries = append(list.Entries, features.BuildIDEntry{Misc: mode, PID: -1, BuildID: id, Filename: name})
+		list.Entries = append(list.Entries, features.BuildIDEntry{Misc: mode, PID: pid, BuildID: id, Filename: name})
 	}
 	if err := meta.Features.Put(&list); err != nil {
 		t.Fatal(err)

@@ -24,7 +24,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"internal/text", "internal/wire", "internal/fault", "internal/cancel", "internal/prefetch", "internal/atomicfile",
 		"perfdata/objfile", "perfdata/unwind/internal/cfi",
 		"perfdata/internal/demangle", "perfdata/internal/symtab", "perfdata/internal/pclntab", "perfdata/internal/debuginfo",
-		"header", "records", "records/arch", "records/spe", "records/jitdump",
+		"header", "records", "records/arch", "records/spe", "records/jitdump", "records/ibs", "records/pt",
 		"features", "features/tracefmt",
 		"internal/selection", "internal/spesource", "internal/counters", "internal/deferred", "internal/replay",
 		"perfdata/internal/input", "perfdata/internal/frame", "perfdata/internal/order", "perfdata",
@@ -39,7 +39,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"internal/compat",
 		"writer", "writer/edit", "writer/textform", "writer/vary",
 		"writer/shrink",
-		"cmd/perfdump/internal/inspect", "cmd/perfdump",
+		"cmd/perfdump/internal/packets", "cmd/perfdump/internal/inspect", "cmd/perfdump",
 	}
 	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...") {
 		names := strings.Fields(strings.ReplaceAll(line, module+"/", "./"))

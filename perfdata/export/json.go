@@ -64,8 +64,8 @@ func (p *jsonPrinter) AppendSample(b []byte, s *pipeline.Sample) []byte {
 	b = appendJSONDetails(b, p.detailsOf(s))
 
 	attr := p.recordAttr(s)
-	if s.Record.DataSrc != 0 || attr.SampleType&header.SampleDataSrc != 0 {
-		b = p.appendDataSrc(b, s.Record.DataSrc)
+	if source := s.Access().DataSrc; source != 0 || attr.SampleType&header.SampleDataSrc != 0 {
+		b = p.appendDataSrc(b, source)
 	}
 	if attr.SampleType&header.SampleBranchStack != 0 {
 		b = p.appendBranches(b, s)
@@ -90,6 +90,7 @@ func (p *jsonPrinter) appendJSONFields(b []byte, s *pipeline.Sample) []byte {
 		b = appendKey(b, value.Field.Name)
 		b = value.AppendJSON(b)
 	}
+	b = appendJSONDetails(b, p.ibsDetailsOf(s, true))
 	return append(b, '}')
 }
 

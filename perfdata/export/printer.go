@@ -7,6 +7,7 @@ import (
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/perfdata/internal/pipeline"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
+	"github.com/goperfdata/go-perfdata/records/ibs"
 	"github.com/goperfdata/go-perfdata/records/spe"
 )
 
@@ -19,8 +20,9 @@ type printer struct {
 
 	stacks *pipeline.StackText
 
-	values  []tracefmt.Value
-	details []detail
+	values    []tracefmt.Value
+	details   []detail
+	ibsFields []ibs.Field
 }
 
 // printSamples prints the wanted samples of a session. parts are those that the formatters read.
@@ -86,10 +88,11 @@ type detail struct {
 // The next call overwrites them.
 func (p *printer) detailsOf(s *pipeline.Sample) []detail {
 	p.details = p.details[:0]
-	p.addNumber("addr", detailAddress, s.Record.Addr)
-	p.addNumber("phys_addr", detailAddress, s.Record.PhysAddr)
+	access := s.Access()
+	p.addNumber("addr", detailAddress, access.Addr)
+	p.addNumber("phys_addr", detailAddress, access.PhysAddr)
 
-	weight := uint64(s.Record.Weight)
+	weight := uint64(access.Weight)
 	if p.recordAttr(s).SampleType&header.SampleWeightStruct != 0 {
 		// The upper half holds two other latencies.
 		weight = uint64(uint32(weight))
@@ -101,6 +104,31 @@ func (p *printer) detailsOf(s *pipeline.Sample) []detail {
 	}
 	if s.SPE != nil {
 		p.addSPEDetails(s.SPE, s.SPESource)
+	}
+	return p.details
+}
+
+// ibsDetailsOf returns the values of an IBS sample, with or without those that are zero.
+// It overwrites the result of detailsOf, and the other way round.
+func (p *printer) ibsDetailsOf(s *pipeline.Sample, withZeros bool) []detail {
+	switch {
+	case s.IBSOp != nil:
+		p.ibsFields = s.IBSOp.AppendFields(p.ibsFields[:0])
+	case s.IBSFetch != nil:
+		p.ibsFields = s.IBSFetch.AppendFields(p.ibsFields[:0])
+	default:
+		return nil
+	}
+
+	p.details = p.details[:0]
+	for _, field := range p.ibsFields {
+		kind := detailNumber
+		if field.Address {
+			kind = detailAddress
+		}
+		if withZeros || field.Value != 0 {
+			p.details = append(p.details, detail{name: field.Name, kind: kind, number: field.Value})
+		}
 	}
 	return p.details
 }

@@ -46,14 +46,15 @@ func cpuName(cpu uint64) string { return "CPU " + strconv.FormatUint(cpu, 10) }
 func readDataSource(src *source, s *session.Sample) (value, weight uint64, ok bool) {
 	sampleType := src.Events()[s.Record.Event].Attr.SampleType
 
-	latency := uint64(s.Record.Weight)
+	access := s.Access()
+	latency := uint64(access.Weight)
 	if sampleType&header.SampleWeightStruct != 0 {
-		first, _, _ := s.Record.Weight.Parts()
+		first, _, _ := access.Weight.Parts()
 		latency = uint64(first)
 	}
 
-	hasSource := sampleType&header.SampleDataSrc != 0 || s.Record.DataSrc != 0
-	return uint64(s.Record.DataSrc), max(latency, 1), hasSource
+	hasSource := sampleType&header.SampleDataSrc != 0 || access.DataSrc != 0
+	return uint64(access.DataSrc), max(latency, 1), hasSource
 }
 
 func dataSourceName(source uint64) string {

@@ -65,6 +65,9 @@ func (p *textPrinter) AppendSample(b []byte, s *pipeline.Sample) []byte {
 		b = p.appendIP(b, s.IP())
 	}
 	b = appendTextDetails(b, p.detailsOf(s))
+	if s.IBSOp != nil || s.IBSFetch != nil {
+		b = appendTextDetails(b, p.ibsDetailsOf(s, false))
+	}
 	b = append(b, '\n')
 
 	if p.layout.Stacked {

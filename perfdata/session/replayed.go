@@ -31,4 +31,6 @@ func (s *Sample) set(from *replay.Sample) {
 	s.Leak = from.Leak
 	s.Record = from.Record
 	s.SPE = nil
+	s.IBSOp = nil
+	s.IBSFetch = nil
 }

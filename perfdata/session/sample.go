@@ -6,6 +6,7 @@ import (
 	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/records"
 	"github.com/goperfdata/go-perfdata/records/arch"
+	"github.com/goperfdata/go-perfdata/records/ibs"
 	"github.com/goperfdata/go-perfdata/records/spe"
 )
 
@@ -36,6 +37,10 @@ type Sample struct {
 	// share one Record, whose Event is the one that overflowed and whose read values are running totals.
 	Record *records.Sample
 	SPE    *spe.Record // nil unless the sample comes from an SPE trace
+
+	// These are the raw data of a sample of AMD's IBS, and nil for others. See also [Sample.Access].
+	IBSOp    *ibs.Op
+	IBSFetch *ibs.Fetch
 }
 
 // A Frame is an address with the map that it was in.

@@ -71,6 +71,8 @@ type Session struct {
 
 	firstErr error // of the first record that could not be replayed
 	errCount int
+
+	ibs ibsDecoder
 }
 
 // New returns a session on a file. f must stay open while the session is in use. Several sessions may
@@ -157,6 +159,9 @@ func (s *Session) Next() bool {
 			s.sample.set(s.replay.Sample())
 			if s.skipsSample() {
 				continue
+			}
+			if len(s.sample.Record.Raw) > 0 {
+				s.decodeIBS()
 			}
 			if s.unwinding.unwinder != nil && len(s.sample.Record.RegsUser.Values) > 0 {
 				s.unwind()

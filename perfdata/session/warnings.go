@@ -21,6 +21,10 @@ func (s *Session) Warnings() []string {
 			"whose stacks may be shorter; perfdump records shows them"
 		warnings = append(warnings, fmt.Sprintf(format, s.simpleperfChains))
 	}
+	if s.ibs.undecoded > 0 {
+		const format = "%d IBS samples have raw data that does not decode, and so lack its values\nthe first: %v"
+		warnings = append(warnings, fmt.Sprintf(format, s.ibs.undecoded, s.ibs.firstErr))
+	}
 	if losses := s.losses.String(); losses != "" {
 		warnings = append(warnings, losses)
 	}

@@ -4,6 +4,7 @@ import (
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/records"
 	"github.com/goperfdata/go-perfdata/records/arch"
+	"github.com/goperfdata/go-perfdata/records/ibs"
 	"github.com/goperfdata/go-perfdata/records/spe"
 )
 
@@ -57,6 +58,8 @@ type sampleCopy struct {
 	sample Sample
 	record records.Sample
 	spe    spe.Record
+	op     ibs.Op
+	fetch  ibs.Fetch
 }
 
 // Len returns the number of samples.
@@ -96,6 +99,14 @@ func (b *Samples) Add(from *session.Session, s *session.Sample, parts Parts) {
 	if s.SPE != nil {
 		c.spe = *s.SPE
 		c.sample.SPE = &c.spe
+	}
+	if s.IBSOp != nil {
+		c.op = *s.IBSOp
+		c.sample.IBSOp = &c.op
+	}
+	if s.IBSFetch != nil {
+		c.fetch = *s.IBSFetch
+		c.sample.IBSFetch = &c.fetch
 	}
 
 	r := &c.record

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/goperfdata/go-perfdata/cmd/perfdump/internal/packets"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 )
@@ -20,22 +22,33 @@ type auxResult struct {
 func (a *app) auxCommand() *cobra.Command {
 	var outPath string
 	var idx uint32
+	var asPackets bool
+	var cmd *cobra.Command
 	run := func(f *perfdata.File) error {
-		if outPath == "" {
+		switch {
+		case asPackets && outPath != "":
+			return usageError{errors.New("--packets prints to standard output, and takes no -o")}
+		case asPackets && cmd.Flags().Changed("idx"):
+			return a.listPackets(f, &idx)
+		case asPackets:
+			return a.listPackets(f, nil)
+		case outPath == "":
 			return a.listAux(f)
 		}
 		return a.writeAux(f, idx, outPath)
 	}
-	cmd := a.command(
+	cmd = a.command(
 		"aux FILE",
-		"List the hardware trace streams, or write the bytes of one",
+		"List the hardware trace streams or their packets, or write the bytes of one",
 		"perfdump aux perf.data\n"+
+			"perfdump aux perf.data --packets\n"+
 			"perfdump aux perf.data --idx 0 -o cpu0.trace",
 		func(args []string) error { return a.withFile(args[0], run) },
 	)
 
 	outputFlag(cmd, &outPath)
-	cmd.Flags().Uint32Var(&idx, "idx", 0, "write the stream with the index `N`")
+	cmd.Flags().Uint32Var(&idx, "idx", 0, "write or decode the stream with the index `N`")
+	cmd.Flags().BoolVar(&asPackets, "packets", false, "print the packets of Intel PT or Arm SPE, a line each")
 	return cmd
 }
 
@@ -51,6 +64,17 @@ func (a *app) listAux(f *perfdata.File) error {
 		return err
 	}
 	return damage
+}
+
+// listPackets prints the packets of the stream with the index idx, or of all if that is nil.
+func (a *app) listPackets(f *perfdata.File, idx *uint32) error {
+	err := packets.List(f, idx, func(p packets.Packet) error {
+		return show(a, p, func() string { return p.String() + "\n" })
+	})
+	if idx != nil && errors.Is(err, packets.ErrNoStream) {
+		return usagef("no stream has the index %s", fmt.Sprint(*idx))
+	}
+	return err
 }
 
 // writeAux writes the bytes of the stream with the index idx.

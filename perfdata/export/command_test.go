@@ -85,7 +85,7 @@ func TestControlCharactersAreEscaped(t *testing.T) {
 
 func TestWrongUsageWritesNothing(t *testing.T) {
 	dir := t.TempDir()
-	for _, args := range []string{"x.svg", "x.folded.gz", "x.pprof --format svg", "x.folded --weight heavy", "x.html --event none"} {
+	for _, args := range []string{"x.png", "x.folded.gz", "x.pprof --format png", "x.folded --weight heavy", "x.html --event none"} {
 		words := strings.Fields(args)
 		perfdump(t, 2, append([]string{"export", testenv.Own(t, "6.1-small.data"), "-o", filepath.Join(dir, words[0])}, words[1:]...)...)
 	}

@@ -32,6 +32,15 @@ func Period(attr *header.Attr, s *records.Sample) uint64 {
 	return s.Period
 }
 
+// IsClock reports whether an event is one of the kernel's software clocks, whose periods are nanoseconds.
+func IsClock(attr *header.Attr) bool {
+	const (
+		cpuClock  = 0 // PERF_COUNT_SW_CPU_CLOCK
+		taskClock = 1 // PERF_COUNT_SW_TASK_CLOCK
+	)
+	return attr.Type == header.TypeSoftware && (attr.Config == cpuClock || attr.Config == taskClock)
+}
+
 // FrameMode returns the CPU mode of the frames after a marker in the callchain of a sample with the
 // given mode. A sample that was taken inside a guest keeps the markers that the guest's kernel wrote.
 func FrameMode(sample records.Misc, marker records.Context) records.Misc {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/internal/text"
 )
 
@@ -213,11 +214,7 @@ const (
 
 // periodUnit returns what the period of an event counts.
 func periodUnit(attr *header.Attr) string {
-	const (
-		cpuClock  = 0 // PERF_COUNT_SW_CPU_CLOCK
-		taskClock = 1 // PERF_COUNT_SW_TASK_CLOCK
-	)
-	if attr.Type == header.TypeSoftware && (attr.Config == cpuClock || attr.Config == taskClock) {
+	if replay.IsClock(attr) {
 		return unitNanoseconds
 	}
 	return unitCount

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 )
 
@@ -112,13 +113,7 @@ func (p *profile) interval() uint64 {
 
 // countsTime reports whether the period of an event is in nanoseconds.
 func countsTime(event *header.Event) bool {
-	const (
-		cpuClock  = 0 // PERF_COUNT_SW_CPU_CLOCK
-		taskClock = 1 // PERF_COUNT_SW_TASK_CLOCK
-	)
-	attr := &event.Attr
-	isClock := attr.Type == header.TypeSoftware && (attr.Config == cpuClock || attr.Config == taskClock)
-	return isClock || event.Name == session.OffCPUEvent || event.Name == "offcpu-time"
+	return replay.IsClock(&event.Attr) || event.Name == session.OffCPUEvent || event.Name == "offcpu-time"
 }
 
 // A markerSchema says where the markers of a type are shown, and with which of their data.

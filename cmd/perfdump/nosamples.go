@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/goperfdata/go-perfdata/features"
+	"github.com/goperfdata/go-perfdata/internal/private"
 	"github.com/goperfdata/go-perfdata/perfdata/counts"
 	"github.com/goperfdata/go-perfdata/perfdata/export"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
@@ -15,9 +16,9 @@ import (
 func whyNoSamples(s *session.Session, eventName string) string {
 	var total int64
 	for event := range s.Events() {
-		total += s.SampleCount(event)
+		total += private.Of(s).SampleCount(event)
 	}
-	if total == 0 && s.Unselected() > 0 {
+	if total == 0 && private.Of(s).Unselected() > 0 {
 		return "" // a warning of the session says what there is
 	}
 	if total == 0 {
@@ -28,7 +29,7 @@ func whyNoSamples(s *session.Session, eventName string) string {
 	}
 
 	selected, err := export.Select(s.Events(), eventName)
-	isSampled := func(event int) bool { return s.SampleCount(event) > 0 }
+	isSampled := func(event int) bool { return private.Of(s).SampleCount(event) > 0 }
 	if err != nil || slices.ContainsFunc(selected, isSampled) {
 		return ""
 	}

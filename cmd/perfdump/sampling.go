@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/private"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/perfdata/export"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
@@ -146,12 +147,12 @@ func (a *app) withNewSession(path string, flags *sampleFlags, job func(*session.
 		})
 	}
 	return a.withFile(path, func(f *perfdata.File) error {
+		s := session.New(f, &flags.session)
 		if flags.progress && terminal(os.Stderr) {
 			a.bar = newProgress(f.Size())
-			flags.session.Record = a.bar.record
-			flags.session.RecordAhead = true
+			private.Of(s).ObserveRecords(a.bar.record)
 		}
-		return run(session.New(f, &flags.session))
+		return run(s)
 	})
 }
 

@@ -32,7 +32,7 @@ func (t *objectTable) listingOf(path string) *listing {
 // add takes in a file whose map record has no build id.
 func (l *listing) add(key string, obj *Object) {
 	obj.BuildID = l.buildID
-	obj.Ambiguous = l.ambiguous
+	obj.SharedPath = l.ambiguous
 	l.files = append(l.files, listedFile{key: key, object: obj})
 }
 
@@ -66,6 +66,6 @@ func (t *objectTable) setBuildID(path string, id []byte) {
 	l.buildID = hexID
 	for _, file := range l.files {
 		file.object.BuildID = hexID
-		file.object.Ambiguous = l.ambiguous
+		file.object.SharedPath = l.ambiguous
 	}
 }

@@ -49,10 +49,10 @@ type Object struct {
 	PID int32
 	// Guest says that the object is of a virtual machine, whose paths and pids mean nothing on the host.
 	Guest bool
-	// Ambiguous says that the recording lists several build ids for Path, and not which is this file's.
-	Ambiguous bool
-	// SharesBaseName says that code at another path has the same base name.
-	SharesBaseName bool
+	// SharedPath says that the recording lists several build ids for Path, and not which is this file's.
+	SharedPath bool
+	// SharedName says that code at another path has the same base name.
+	SharedName bool
 }
 
 // An objectTable hands out one Object for each file of a system.
@@ -122,13 +122,13 @@ func (t *objectTable) noteBaseName(obj *Object) {
 	base := obj.Path[strings.LastIndexByte(obj.Path, '/')+1:]
 	files := append(t.byBase[base], obj)
 
-	if first := files[0]; first.SharesBaseName || first.Path != obj.Path {
-		if first.SharesBaseName {
-			obj.SharesBaseName = true
+	if first := files[0]; first.SharedName || first.Path != obj.Path {
+		if first.SharedName {
+			obj.SharedName = true
 		} else {
 			t.settler.settle()
 			for _, file := range files {
-				file.SharesBaseName = true
+				file.SharedName = true
 			}
 		}
 		files = files[:1]

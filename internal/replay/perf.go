@@ -18,7 +18,7 @@ type perfRules struct {
 	released     []waitingSample // Next has yet to deliver them
 }
 
-// FollowPerf switches to the rules of perf script. session.Session.FollowPerf describes them.
+// FollowPerf switches to the rules of perf script. FollowPerf in package session describes them.
 func (r *Replayer) FollowPerf(sideBand func(*records.Record, records.Body)) {
 	r.perf = perfRules{on: true, sideBand: sideBand, waiting: map[int32][]*heldSample{}}
 	r.dropsExited = true

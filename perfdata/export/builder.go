@@ -62,7 +62,7 @@ func (b *Builder) AppendFrames(dst []Frame, sample *session.Sample) []Frame {
 		if !cached {
 			*lines = b.source.lookup(f)
 		}
-		dst = append(dst, Frame{Frame: f, Lines: *lines})
+		dst = append(dst, Frame{Frame: f, Locations: *lines})
 	}
 	return dst
 }

@@ -3,6 +3,7 @@ package export
 import (
 	"sync"
 
+	"github.com/goperfdata/go-perfdata/internal/private"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/records"
 )
@@ -98,8 +99,8 @@ func (r *ranker) run(src *source) {
 	defer second.Wait()
 	defer close(tasks)
 
-	readsAhead := src.ReadAhead(naming.Wait)
-	defer src.ReadAhead(nil)
+	readsAhead := private.Of(src.Session).ReadAhead(naming.Wait)
+	defer private.Of(src.Session).ReadAhead(nil)
 
 	var times timeSpan
 	frames := 0

@@ -7,6 +7,7 @@ import (
 	"github.com/goperfdata/go-perfdata/features/tracefmt"
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/cancel"
+	"github.com/goperfdata/go-perfdata/internal/private"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
 )
@@ -95,7 +96,7 @@ func (l *eventLabels) of(events []header.Event, event int) string {
 func (s *source) preloadKernel() {
 	s.sawKernel = true
 	if s.opts.Symbolizer != nil {
-		s.opts.Symbolizer.PreloadKernel()
+		private.Of(s.opts.Symbolizer).PreloadKernel()
 	}
 }
 

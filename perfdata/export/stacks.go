@@ -13,33 +13,33 @@ import (
 // A Frame is an address with its names. One that is made up needs no address; see [NamedFrame].
 type Frame struct {
 	session.Frame
-	// Lines are the functions at the address, innermost first: several if calls were inlined, and none
+	// Locations are the functions at the address, innermost first: several if calls were inlined, and none
 	// without a symbol. Frames share them, so to rename a frame, give it a new slice.
-	Lines []symbolize.Location
+	Locations []symbolize.Location
 
 	commonFile string // as in location
 }
 
 // NamedFrame returns a frame that has a name and nothing else.
 func NamedFrame(function string) Frame {
-	return Frame{Lines: []symbolize.Location{{Function: function}}}
+	return Frame{Locations: []symbolize.Location{{Function: function}}}
 }
 
 // Function returns the name of the innermost function or, without a symbol, that of the file in brackets.
 func (f Frame) Function() string {
-	if len(f.Lines) > 0 {
-		return f.Lines[0].Function
+	if len(f.Locations) > 0 {
+		return f.Locations[0].Function
 	}
 	l := f.location()
 	return l.functions()[0]
 }
 
 func (f Frame) location() location {
-	return location{Frame: f.Frame, lines: f.Lines, commonFile: f.commonFile}
+	return location{Frame: f.Frame, lines: f.Locations, commonFile: f.commonFile}
 }
 
 func (l *location) frame() Frame {
-	return Frame{Frame: l.Frame, Lines: l.lines, commonFile: l.commonFile}
+	return Frame{Frame: l.Frame, Locations: l.lines, commonFile: l.commonFile}
 }
 
 // A Stack is the sum of the samples that have the same event, thread, frames and labels.

@@ -146,7 +146,7 @@ func guard(read func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%w: %v", ErrBroken, cause)
+			err = fmt.Errorf("%w: %v", ErrDamaged, cause)
 		}
 	}()
 	return read()

@@ -57,7 +57,7 @@ func (c downloadCache) store(w wanted, receive func(io.Writer) error) error {
 	}
 	b, err := mapFile(spool.File)
 	if errors.Is(err, ErrNotRegular) {
-		return ErrBroken // it is empty
+		return ErrDamaged // it is empty
 	}
 	if err != nil {
 		return err

@@ -10,11 +10,11 @@ import (
 // readHeaders fills in what c knows of an ELF file.
 func (c *content) readHeaders() error {
 	if !isELF(c.data) {
-		return ErrBroken
+		return ErrDamaged
 	}
 	f, err := parseELF(c.data)
 	if err != nil {
-		return fmt.Errorf("%w: %w", ErrBroken, err)
+		return fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 	c.elf = f
 	c.buildID = c.findBuildID()

@@ -62,10 +62,10 @@ func TestPackedSections(t *testing.T) {
 		"zlib":      {section: packedSection(elf.COMPRESS_ZLIB, size, deflated)},
 		"zstd":      {section: packedSection(elf.COMPRESS_ZSTD, size, packWith(t, "zst", text))},
 		"zdebug":    {section: imageSection{name: ".zdebug_line", kind: elf.SHT_PROGBITS, data: zdebug}},
-		"longer":    {section: packedSection(elf.COMPRESS_ZLIB, size-1, deflated), want: objfile.ErrBroken},
-		"shorter":   {section: packedSection(elf.COMPRESS_ZLIB, size+1, deflated), want: objfile.ErrBroken},
-		"cut":       {section: packedSection(elf.COMPRESS_ZLIB, size, deflated[:len(deflated)-2]), want: objfile.ErrBroken},
-		"unknown":   {section: packedSection(9, size, deflated), want: objfile.ErrBroken},
+		"longer":    {section: packedSection(elf.COMPRESS_ZLIB, size-1, deflated), want: objfile.ErrDamaged},
+		"shorter":   {section: packedSection(elf.COMPRESS_ZLIB, size+1, deflated), want: objfile.ErrDamaged},
+		"cut":       {section: packedSection(elf.COMPRESS_ZLIB, size, deflated[:len(deflated)-2]), want: objfile.ErrDamaged},
+		"unknown":   {section: packedSection(9, size, deflated), want: objfile.ErrDamaged},
 		"too large": {section: packedSection(elf.COMPRESS_ZLIB, 204<<30, deflated), want: objfile.ErrTooLarge},
 	} {
 		f, err := objfile.NewFile(name, image{extra: []imageSection{test.section}}.bytes())
@@ -89,7 +89,7 @@ func TestPackedModules(t *testing.T) {
 			ref := objfile.Ref{Kind: objfile.Module, Path: "/lib/m.ko." + method, BuildID: firstID}
 			expectContent(t, cacheOf(t, source), ref, data)
 			ref.Path = "/lib/cut.ko." + method
-			expectRefusal(t, cacheOf(t, source), ref, objfile.ErrBroken)
+			expectRefusal(t, cacheOf(t, source), ref, objfile.ErrDamaged)
 		}
 	}
 }
@@ -118,7 +118,7 @@ func TestOneLongNameForManySectionsIsRefused(t *testing.T) {
 	for i := range 1000 {
 		copy(headers[i*sectionSize:], headers[:4])
 	}
-	if _, err := objfile.NewFile("damaged", data); !errors.Is(err, objfile.ErrBroken) {
+	if _, err := objfile.NewFile("damaged", data); !errors.Is(err, objfile.ErrDamaged) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -200,7 +200,7 @@ func FuzzELF(f *testing.F) {
 		cache := cacheOf(t, memorySource{"": data})
 		file, err := cache.Open(t.Context(), objfile.Ref{Kind: objfile.Module})
 		if err != nil {
-			if !errors.Is(err, objfile.ErrBroken) && !errors.Is(err, objfile.ErrTooLarge) {
+			if !errors.Is(err, objfile.ErrDamaged) && !errors.Is(err, objfile.ErrTooLarge) {
 				t.Fatalf("untyped error: %v", err)
 			}
 			return

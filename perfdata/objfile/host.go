@@ -64,7 +64,7 @@ func openRecorded(name string, ref Ref) (Blob, error) {
 		return openHostPath(name)
 	}
 
-	systemFile := ref.Kind != Jitdump && inSystemDirectory(name)
+	systemFile := ref.Kind != JITDump && inSystemDirectory(name)
 	if systemFile && ref.Release != "" && !sameRelease(ref) {
 		return nil, ErrForeign
 	}

@@ -109,7 +109,7 @@ func TestOnlyALinkToAnELFFileLeadsOutOfARoot(t *testing.T) {
 	}
 	for _, ref := range []objfile.Ref{
 		{Path: "/../outside"}, {Path: "../outside"}, {Path: outside},
-		{Path: "/loop"}, {Path: "/text"}, {Kind: objfile.Jitdump, Path: "/up/notes"},
+		{Path: "/loop"}, {Path: "/text"}, {Kind: objfile.JITDump, Path: "/up/notes"},
 		{Path: "/gone", BuildID: "../../../aa"},
 		{Kind: objfile.Debug, Path: "/app", BuildID: firstID, Link: "../outside"},
 		{Kind: objfile.Kernel, BuildID: firstID, Release: "/../../../outside"},
@@ -171,7 +171,7 @@ func TestPerfMapsOfARootAreCandidatesForAnyPID(t *testing.T) {
 	expectRefusal(t, cache, ref, objfile.ErrNotFound)
 
 	var got string
-	for _, f := range cache.Candidates(t.Context(), ref) {
+	for _, f := range cache.PerfMaps(t.Context(), ref) {
 		got += string(f.Bytes()) + " "
 		noError(t, f.Close())
 	}

@@ -30,7 +30,7 @@ func yieldProcessFiles(ref Ref, yield func(Blob, error) bool) bool {
 	p := process(fmt.Sprint("/proc/", ref.PID))
 
 	switch ref.Kind {
-	case Binary, Jitdump:
+	case Binary, JITDump:
 		if b, err := p.openMapped(ref); err == nil {
 			return yield(b, nil)
 		}

@@ -20,7 +20,7 @@ const (
 	Module                 // a kernel module, which may be packed with gzip, xz or zstd
 	Kallsyms               // the symbols of the kernel that has the Ref's build id
 	PerfMap                // /tmp/perf-PID.map of the Ref's process
-	Jitdump                // jit-PID.dump
+	JITDump                // jit-PID.dump
 	SplitDebug             // a .dwo or .dwp file
 )
 
@@ -35,7 +35,7 @@ func (k Kind) String() string {
 
 // isELF reports whether files of the kind are ELF files.
 func (k Kind) isELF() bool {
-	return k != Kallsyms && k != PerfMap && k != Jitdump
+	return k != Kallsyms && k != PerfMap && k != JITDump
 }
 
 // A Ref is what a recording knows of a file. What it does not know is zero.
@@ -92,7 +92,7 @@ var (
 	ErrDenied     = errors.New("permission denied")
 	ErrNotRegular = errors.New("not a regular file")
 	ErrMismatch   = errors.New("build id mismatch")
-	ErrBroken     = errors.New("not a readable ELF file")
+	ErrDamaged    = errors.New("not a readable ELF file")
 	ErrTooLarge   = errors.New("too large")
 	ErrForeign    = errors.New("recorded on another machine, without a build id")
 	ErrReplaced   = errors.New("not the file that was mapped, which has no recorded build id")

@@ -53,7 +53,7 @@ func (f *File) SectionData(s *elf.Section) ([]byte, error) {
 	}
 	data, ok := f.c.slice(s.Offset, s.FileSize)
 	if !ok {
-		return nil, f.c.sectionError(s, fmt.Errorf("%w: the section ends after the file", ErrBroken))
+		return nil, f.c.sectionError(s, fmt.Errorf("%w: the section ends after the file", ErrDamaged))
 	}
 	if s.Flags&elf.SHF_COMPRESSED == 0 && !strings.HasPrefix(s.Name, ".zdebug_") {
 		return data, nil
@@ -95,7 +95,7 @@ func (c *content) unpackSection(s *elf.Section, data []byte) ([]byte, error) {
 			headerSize = binary.Size(elf.Chdr32{})
 		}
 		if len(data) < headerSize {
-			return nil, fmt.Errorf("%w: truncated compression header", ErrBroken)
+			return nil, fmt.Errorf("%w: truncated compression header", ErrDamaged)
 		}
 		method = elf.CompressionType(c.elf.ByteOrder.Uint32(data))
 		data = data[headerSize:]
@@ -119,7 +119,7 @@ func (c *content) unpackSection(s *elf.Section, data []byte) ([]byte, error) {
 
 	out, err := inflate(method, data, int(size))
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrBroken, err)
+		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 	return out, nil
 }
@@ -224,7 +224,7 @@ func (c *content) unpackFile() error {
 		return nil
 	}
 	if err != nil {
-		return fmt.Errorf("%w: %w", ErrBroken, err)
+		return fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 	if closer, ok := r.(io.Closer); ok {
 		defer closer.Close()
@@ -233,7 +233,7 @@ func (c *content) unpackFile() error {
 	limit := unpackLimit(len(c.data))
 	data, err := io.ReadAll(io.LimitReader(r, limit+1))
 	if err != nil {
-		return fmt.Errorf("%w: %w", ErrBroken, err)
+		return fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 	if int64(len(data)) > limit {
 		return fmt.Errorf("%w: it unpacks to more than %d bytes", ErrTooLarge, limit)

@@ -31,7 +31,7 @@ func (m *Map) FileOffset(addr uint64) uint64 { return replayedMap(m).FileOffset(
 
 // An Object is what a [Map] holds. All maps of one file share it, so its pointer can be a cache key.
 //
-// It must not be changed. The session sets BuildID, Ambiguous and SharesBaseName when a later record
+// It must not be changed. The session sets BuildID, SharedPath and SharedName when a later record
 // shows them, so do not read those fields on another goroutine during [Session.Next].
 type Object struct {
 	Kind ObjectKind
@@ -55,10 +55,10 @@ type Object struct {
 	PID int32
 	// Guest says that the object is of a virtual machine, whose paths and pids mean nothing on the host.
 	Guest bool
-	// Ambiguous says that the recording lists several build ids for Path, and not which is this file's.
-	Ambiguous bool
-	// SharesBaseName says that code at another path has the same base name, so that the name alone finds neither.
-	SharesBaseName bool
+	// SharedPath says that the recording lists several build ids for Path, and not which is this file's.
+	SharedPath bool
+	// SharedName says that code at another path has the same base name, so that the name alone finds neither.
+	SharedName bool
 }
 
 // An ObjectKind says where the symbols of an [Object] are to be found.
@@ -72,5 +72,5 @@ const (
 	ObjectKsymbol   = ObjectKind(replay.ObjectKsymbol)   // one function in the kernel, such as a BPF program; Name is the function's
 	ObjectGenerated = ObjectKind(replay.ObjectGenerated) // executable memory without a file; Name is that of its perf-PID.map
 	ObjectAnonymous = ObjectKind(replay.ObjectAnonymous) // other memory without a file
-	ObjectJITDump   = ObjectKind(replay.ObjectJITDump)   // generated code that a jitdump describes; see [Session.ReadJITDumps]
+	ObjectJITDump   = ObjectKind(replay.ObjectJITDump)   // generated code that a jitdump describes, once a symbolizer has found that
 )

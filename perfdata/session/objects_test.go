@@ -25,7 +25,7 @@ func TestFilesAtOnePathShareNoBuildID(t *testing.T) {
 	s := start(t, clock(0, ids), nil, bodies{first, second, sample(3, 7, 7, 0x1000), sample(4, 8, 8, 0x1000)})
 	expect(t, s, func(s *session.Sample) string {
 		obj := s.IP().Map.Object
-		return fmt.Sprintf("%d %d %q %t", obj.PID, obj.Inode, obj.BuildID, obj.Ambiguous)
+		return fmt.Sprintf("%d %d %q %t", obj.PID, obj.Inode, obj.BuildID, obj.SharedPath)
 	}, `7 70 "" true`, `8 80 "" true`)
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/features/tracefmt"
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/private"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/records"
@@ -149,7 +150,7 @@ func TestOffCPUKeepsDeferredStacksUnderPerfsRules(t *testing.T) {
 		sample(10, 7, 7, 0xa, toCome, 99), switchOut(11, 7), switchIn(51, 7),
 		&records.CallchainDeferred{Cookie: 99, IPs: []uint64{0xb}, SampleID: switchIn(60, 7).SampleID},
 	})
-	s.FollowPerf(nil)
+	private.Of(s).FollowPerf(nil)
 	expect(t, s, wait, ":7 b: 40 ns until 51")
 }
 
@@ -178,8 +179,8 @@ func TestOffCPUCountsASwitchOnceThatTwoEventsReport(t *testing.T) {
 	expect(t, s, wait, ":7 a: 10 ns until 21")
 	expectWarnings(t, s)
 
-	if events := s.Events(); len(events) != 3 || events[2].Name != "off-cpu" || s.SampleCount(2) != 1 {
-		t.Errorf("events %v, with %d samples of the third", events, s.SampleCount(2))
+	if events := s.Events(); len(events) != 3 || events[2].Name != "off-cpu" || private.Of(s).SampleCount(2) != 1 {
+		t.Errorf("events %v, with %d samples of the third", events, private.Of(s).SampleCount(2))
 	}
 }
 

@@ -36,9 +36,6 @@ func (s *Selection) rule() *selection.Rule {
 	})
 }
 
-// Unselected returns how many samples [Options.Selection] has left out so far.
-func (s *Session) Unselected() int64 { return s.unselected }
-
 // skipsSample reports whether the current sample is left out. It is small enough to be inlined.
 func (s *Session) skipsSample() bool { return s.selection != nil && !s.admitSample() }
 
@@ -66,7 +63,7 @@ func (s *Session) withoutUnselectedSwitches(show func(*records.Record, records.B
 	return func(rec *records.Record, body records.Body) {
 		switch body.(type) {
 		case *records.Switch, *records.SwitchCPUWide:
-			if !s.Selects(rec) {
+			if !s.selects(rec) {
 				return
 			}
 		}
@@ -74,8 +71,8 @@ func (s *Session) withoutUnselectedSwitches(show func(*records.Record, records.B
 	}
 }
 
-// Selects reports whether [Options.Selection] has the thread, CPU and time of a record from [Session.SideBand].
-func (s *Session) Selects(rec *records.Record) bool {
+// selects reports whether the selection has the thread, CPU and time of a record that is no sample.
+func (s *Session) selects(rec *records.Record) bool {
 	if s.selection == nil {
 		return true
 	}

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"time"
 
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/cancel"
+	"github.com/goperfdata/go-perfdata/internal/private"
 	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/internal/selection"
 	"github.com/goperfdata/go-perfdata/perfdata"
@@ -26,10 +26,8 @@ type Options struct {
 	PointerAuthMask uint64
 	// Record, if not nil, is called with every record as it is read, before any sample that comes of it.
 	// It runs inside [Session.Next], and the record is valid until it returns. It may close the session.
+	// An export stays in step with it, and so prints on one core.
 	Record func(*records.Record)
-	// RecordAhead lets Record be called before an export has written the samples of earlier
-	// records. Without it, a session that has a Record is printed on one core.
-	RecordAhead bool
 	// OffCPU gives blocked time in the place of the recorded samples. Each sample is then a wait of a
 	// thread, of the event [OffCPUEvent], which is the last of [Session.Events]. Its Period is the
 	// nanoseconds off the CPU, its Time the end of the wait, and its stack and CPU those of the start.
@@ -42,6 +40,8 @@ type Options struct {
 
 // A Session goes through the samples of a recording once. It is not safe for concurrent use.
 type Session struct {
+	privatePart
+
 	// Records go from the reader to the replayer, which makes samples of them.
 	// The samples of a hardware trace are merged in by time.
 	reader *perfdata.Reader
@@ -60,7 +60,9 @@ type Session struct {
 	unselected int64
 
 	unwinding unwinding
-	settle    func() // see ReadAhead; may be nil
+
+	settle            func() // see privateSide.ReadAhead; may be nil
+	recordMayRunAhead bool   // opts.Record need not stay in step with an export
 
 	kallsyms string
 	losses   Losses
@@ -87,6 +89,7 @@ func New(f *perfdata.File, opts *Options) *Session {
 // and the session takes it over. A stream cannot be read ahead, so SPE samples are late if their trace is.
 func FromReader(r *perfdata.Reader, opts *Options) *Session {
 	s := &Session{reader: r}
+	s.privatePart = private.NewPart(privateSide{s: s})
 	s.watch = cancel.NewWatch(s.Context(), s.Name())
 	if opts != nil {
 		s.opts = *opts
@@ -127,9 +130,6 @@ func (s *Session) Context() context.Context { return s.reader.Options().Context 
 
 // Name returns what stands for the recording in errors, which may be "".
 func (s *Session) Name() string { return s.reader.Options().Name }
-
-// ModTime returns the [perfdata.Reader.ModTime] of the recording.
-func (s *Session) ModTime() time.Time { return s.reader.ModTime() }
 
 // Kernel returns the image of the host's kernel, or nil if no record so far has mapped it.
 func (s *Session) Kernel() *Object { return publicObject(s.replay.Kernel()) }
@@ -187,6 +187,15 @@ func (s *Session) Next() bool {
 		s.push(rec)
 	}
 	return false
+}
+
+// countSample counts the current sample. It is small enough to be inlined.
+func (s *Session) countSample() {
+	event := s.sample.Event
+	for event >= len(s.counts) {
+		s.counts = append(s.counts, 0)
+	}
+	s.counts[event]++
 }
 
 func (s *Session) nextTraceSampleBefore(rec *records.Record) bool {

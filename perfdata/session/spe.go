@@ -27,15 +27,6 @@ const (
 	auxFlagPartial = 0x04
 )
 
-// SPESource names the place that served the current sample's memory access, such as "l2", as the core
-// that wrote the SPE trace means it. It is a number if that is not known, and "" if the sample has none.
-func (s *Session) SPESource() string {
-	if r := s.sample.SPE; r != nil && r.HasSource {
-		return s.trace.core.SourceName(r.Source)
-	}
-	return ""
-}
-
 // A trace turns SPE data into samples, in step with the other records.
 //
 // The data comes in pieces, one in each AUXTRACE record, which make up a stream for each CPU or thread.

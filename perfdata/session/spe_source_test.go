@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/goperfdata/go-perfdata/features"
+	"github.com/goperfdata/go-perfdata/internal/private"
 	"github.com/goperfdata/go-perfdata/internal/testkit/testenv"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
@@ -71,7 +72,7 @@ func TestSPEDataSourceDependsOnTheCore(t *testing.T) {
 
 			s := start(t, meta, nil, bodies{ticks, info, piece(c.cpu, 7, load)})
 			expect(t, s, func(sample *session.Sample) string {
-				name := s.SPESource()
+				name := private.Of(s).SPESource()
 				return fmt.Sprintf("%s %x", name, uint64(sample.Record.DataSrc))
 			}, c.want)
 		})

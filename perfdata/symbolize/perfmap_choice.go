@@ -3,6 +3,7 @@ package symbolize
 import (
 	"errors"
 
+	"github.com/goperfdata/go-perfdata/internal/private"
 	"github.com/goperfdata/go-perfdata/perfdata/objfile"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/records"
@@ -71,7 +72,7 @@ func (p *perfMaps) find(m *session.Map, addr uint64) (*perfMapEntry, error) {
 			return entry, err
 		}
 
-		_, inherited := p.z.session.Owner(m.Object)
+		_, inherited := private.Of(p.z.session).Owner(m.Object)
 		m = inherited.Find(records.ModeUser, addr)
 		if m == nil || m.Object.Kind != session.ObjectGenerated {
 			break
@@ -100,7 +101,7 @@ func (p *perfMaps) of(m *session.Map) processMap {
 // lie in memory that the process has mapped, which the randomized addresses of another process hardly do. A parent
 // and its children do share addresses, so all maps that fit must agree.
 func (p *perfMaps) guess(m *session.Map, addr uint64) (*perfMapEntry, error) {
-	maps, _ := p.z.session.Owner(m.Object)
+	maps, _ := private.Of(p.z.session).Owner(m.Object)
 	err := objfile.ErrNotFound
 
 	var found *perfMapEntry

@@ -15,9 +15,8 @@ type kallsymsLoad struct {
 	err     error
 }
 
-// PreloadKernel starts to read the kernel's symbols in the background, for a caller that has seen a kernel
-// frame and looks it up later. The kernel takes longer to list them than a small recording takes to read.
-func (z *Symbolizer) PreloadKernel() {
+// preloadKernel starts a kallsymsLoad, unless the symbols are at hand or will come from elsewhere.
+func (z *Symbolizer) preloadKernel() {
 	z.mu.Lock()
 	defer z.mu.Unlock()
 

@@ -65,7 +65,7 @@ func (z *Symbolizer) helpFor(obj *session.Object, err error) string {
 		return "run perf archive on the recorded machine, and give the result with --buildid-dir"
 	case is(errStripped):
 		return "install its debug package, or try --debuginfod"
-	case damaged || is(objfile.ErrBroken, fault.ErrShrank):
+	case damaged || is(objfile.ErrDamaged, fault.ErrShrank):
 		return "give an intact copy with --search"
 	case obj.BuildID == "":
 		return "give the recorded files with --symfs"

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/goperfdata/go-perfdata/features"
+	"github.com/goperfdata/go-perfdata/internal/private"
 	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/perfdata/internal/locate"
 	"github.com/goperfdata/go-perfdata/perfdata/objfile"
@@ -70,8 +71,10 @@ type cacheKey struct {
 const maxCachedFrames = 1 << 18
 
 // A Symbolizer resolves the frames of one session. Several goroutines may look up frames at once,
-// but only while the session rests or as [session.Session.ReadAhead] allows. Close it after all have ended.
+// but not during [session.Session.Next]. Close it after all have ended.
 type Symbolizer struct {
+	privatePart
+
 	// mu guards what follows, and every symbolSource. A lookup lets go of it for its slow steps; see unlocked.
 	mu sync.Mutex
 
@@ -90,7 +93,7 @@ type Symbolizer struct {
 	// An object is searched for once. If it has no symbols, its source is nil and problems says why.
 	sources  map[*session.Object]symbolSource
 	kernel   *result[*kernel] // of the host; nil before the search
-	preload  *kallsymsLoad    // nil unless PreloadKernel has started one
+	preload  *kallsymsLoad    // nil unless preloadKernel has started one
 	perfMaps *perfMaps        // of all processes; nil before the first frame in generated code
 
 	cache map[cacheKey][]Location
@@ -110,6 +113,7 @@ func New(s *session.Session, opts *Options) *Symbolizer {
 		names:    map[string]string{},
 		problems: newProblemList(),
 	}
+	z.privatePart = private.NewPart(privateSide{z: z})
 	if opts != nil {
 		z.opts = *opts
 	}
@@ -131,7 +135,7 @@ func New(s *session.Session, opts *Options) *Symbolizer {
 	}
 	z.stored = stored
 
-	s.ReadJITDumps(z.openJITDump)
+	private.Of(s).ReadJITDumps(z.openJITDump)
 	if z.opts.Unwind {
 		z.unwinder = unwind.New(s, cache)
 		s.UnwindWith(z.unwinder)
@@ -141,11 +145,10 @@ func New(s *session.Session, opts *Options) *Symbolizer {
 
 // Lookup returns the function that a frame is in, last, after any that were inlined into it. It
 // returns nil if it has no name. The result must not be changed. It stays valid after later calls.
-func (z *Symbolizer) Lookup(f session.Frame) []Location { return z.LookupAt(f, 0) }
+func (z *Symbolizer) Lookup(f session.Frame) []Location { return z.lookupAt(f, 0) }
 
-// LookupAt is Lookup for work that is spread over goroutines. position, from 1 up, is where the call would
-// come if one goroutine made them all. [Symbolizer.Problems] goes by it, and so is the same in every run.
-func (z *Symbolizer) LookupAt(f session.Frame, position uint64) []Location {
+// lookupAt takes a position as [privateSide.LookupAt] does, or 0.
+func (z *Symbolizer) lookupAt(f session.Frame, position uint64) []Location {
 	if f.Map == nil {
 		return nil
 	}

@@ -21,7 +21,7 @@ func goList(t *testing.T, args ...string) []string {
 func TestImportsRunOneWay(t *testing.T) {
 	// Each package may import only those before it.
 	order := []string{
-		"internal/text", "internal/wire", "internal/fault", "internal/cancel", "internal/prefetch", "internal/atomicfile",
+		"internal/private", "internal/text", "internal/wire", "internal/fault", "internal/cancel", "internal/prefetch", "internal/atomicfile",
 		"perfdata/objfile", "perfdata/unwind/internal/cfi",
 		"perfdata/internal/demangle", "perfdata/internal/symtab", "perfdata/internal/pclntab", "perfdata/internal/debuginfo",
 		"header", "records", "records/arch", "records/spe", "records/jitdump", "records/ibs", "records/pt",

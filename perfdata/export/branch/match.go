@@ -90,7 +90,7 @@ func (m *matcher) choose() (*tally, error) {
 		if object.BuildID != "" && !m.binary.HasBuildID(object.BuildID) {
 			return nil, m.otherBuild(object)
 		}
-		if object.Ambiguous {
+		if object.SharedPath {
 			return nil, fmt.Errorf("the recording has several builds of %s, and does not say which is %s; "+
 				"record with perf record --buildid-mmap", object.Name, m.binary.Name())
 		}

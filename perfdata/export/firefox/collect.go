@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/goperfdata/go-perfdata/features/tracefmt"
+	"github.com/goperfdata/go-perfdata/internal/private"
 	"github.com/goperfdata/go-perfdata/perfdata/export"
 	"github.com/goperfdata/go-perfdata/perfdata/internal/timeline"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
@@ -64,7 +65,7 @@ func collect(s *session.Session, opts *export.Options) (*profile, error) {
 		p.addSample(sample)
 
 		if preloadKernel && sample.Record.Misc.Mode() == records.ModeKernel {
-			opts.Symbolizer.PreloadKernel()
+			private.Of(opts.Symbolizer).PreloadKernel()
 			preloadKernel = false
 		}
 	}

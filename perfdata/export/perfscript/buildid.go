@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/goperfdata/go-perfdata/features"
+	"github.com/goperfdata/go-perfdata/internal/private"
 	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/records"
@@ -32,7 +33,7 @@ const (
 // header lists, or else those that have samples. withHits asks for the latter in any case.
 // The caller checks [session.Session.Err] afterwards.
 func WriteBuildIDs(w io.Writer, s *session.Session, withHits bool) error {
-	layout, err := s.Layout()
+	layout, err := private.Of(s).Layout()
 	if err != nil {
 		return err
 	}
@@ -88,7 +89,7 @@ func filesOfRecords(s *session.Session, allMapped bool) []listedFile {
 		}
 	}
 
-	s.FollowPerf(func(_ *records.Record, body records.Body) {
+	private.Of(s).FollowPerf(func(_ *records.Record, body records.Body) {
 		if mapped, ok := replay.AsMap(body); ok && allMapped {
 			thread, _ := s.Thread(mapped.TID)
 			note(thread.Maps.Find(mapped.Misc.Mode(), mapped.Addr))

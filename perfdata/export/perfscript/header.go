@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/goperfdata/go-perfdata/features"
+	"github.com/goperfdata/go-perfdata/internal/private"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
 )
@@ -22,7 +23,7 @@ func (p *printer) showHeader() error {
 	if !p.opts.Header {
 		return nil
 	}
-	layout, err := p.session.Layout()
+	layout, err := private.Of(p.session).Layout()
 	if err != nil {
 		return err
 	}
@@ -53,7 +54,7 @@ func (p *printer) captureTime(layout *perfdata.Layout) time.Time {
 			return info.ModTime()
 		}
 	}
-	if written := p.session.ModTime(); !written.IsZero() {
+	if written := private.Of(p.session).ModTime(); !written.IsZero() {
 		return written
 	}
 	return time.Now()

@@ -4,6 +4,7 @@ import (
 	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/features/tracefmt"
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/private"
 	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/perfdata/internal/pipeline"
 	line "github.com/goperfdata/go-perfdata/perfdata/internal/scriptline"
@@ -53,7 +54,7 @@ func newRecording(s *session.Session, opts *Options) (*recording, error) {
 		cgroups: map[uint64]string{},
 		guests:  map[uint64]records.IDIndexGuest{},
 	}
-	if layout, err := s.Layout(); err == nil {
+	if layout, err := private.Of(s).Layout(); err == nil {
 		r.pipe = layout.Pipe()
 	}
 	return r, r.refresh()

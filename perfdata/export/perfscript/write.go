@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/goperfdata/go-perfdata/internal/private"
 	"github.com/goperfdata/go-perfdata/perfdata/internal/pipeline"
 	"github.com/goperfdata/go-perfdata/perfdata/internal/scriptline"
 	"github.com/goperfdata/go-perfdata/perfdata/objfile"
@@ -28,7 +29,7 @@ func Write(w io.Writer, s *session.Session, opts *Options) error {
 
 	closeFiles := p.openSymbols()
 	defer closeFiles()
-	s.FollowPerf(p.record)
+	private.Of(s).FollowPerf(p.record)
 
 	format := pipeline.Format{
 		Parts:        p.recording.parts(),
@@ -149,7 +150,7 @@ func (p *printer) print(text []byte) {
 	}
 }
 
-// record is called for each record that is no sample; see [session.Session.FollowPerf].
+// record is called for each record that is no sample, once the threads and maps show its effect.
 func (p *printer) record(rec *records.Record, body records.Body) {
 	p.recording.note(body)
 	p.showSideBand(rec, body)

@@ -33,7 +33,7 @@ func (r *relatedFiles) open(ref objfile.Ref, sectionSuffix string) (*file, error
 	r.mu.Unlock()
 
 	if object.ELF() == nil {
-		return nil, objfile.ErrBroken
+		return nil, objfile.ErrDamaged
 	}
 
 	// A related file has none of its own, so files that name each other form no chain.

@@ -11,11 +11,11 @@ import (
 	"github.com/goperfdata/go-perfdata/records/jitdump"
 )
 
-// OpenJITDump reads the dump that a process announces, for [session.Session.ReadJITDumps].
+// OpenJITDump reads the dump that a process announces.
 // As with [jitdump.Parse], a damaged dump comes with an error.
 func (l *Finder) OpenJITDump(announcement *session.Map) (*jitdump.Dump, error) {
 	ref := l.Ref(announcement)
-	ref.Kind = objfile.Jitdump
+	ref.Kind = objfile.JITDump
 	file, err := l.Open(ref)
 	if err != nil {
 		return nil, err
@@ -81,7 +81,7 @@ func (l *Finder) OtherPerfMaps(m *session.Map) []*objfile.File {
 	if m.Object.Guest {
 		return nil
 	}
-	return l.cache.Candidates(l.ctx, l.perfMapRef(m))
+	return l.cache.PerfMaps(l.ctx, l.perfMapRef(m))
 }
 
 // perfMapRef goes by the pid, since code that a process has inherited keeps its parent's path.

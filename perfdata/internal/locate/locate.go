@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/goperfdata/go-perfdata/internal/private"
 	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/perfdata/objfile"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
@@ -46,7 +47,7 @@ func New(s *session.Session, cache *objfile.Cache) *Finder {
 		cache:     cache,
 		release:   set.OSRelease(),
 		hostname:  set.Hostname(),
-		recorded:  s.ModTime(),
+		recorded:  private.Of(s).ModTime(),
 		listedIDs: listedIDs(set),
 	}
 }
@@ -70,7 +71,7 @@ func (l *Finder) Ref(m *session.Map) objfile.Ref {
 	ref.Start = m.Start
 	ref.Release = l.release
 	ref.Hostname = l.hostname
-	ref.SharedName = obj.SharesBaseName
+	ref.SharedName = obj.SharedName
 	return ref
 }
 
@@ -96,7 +97,7 @@ func (l *Finder) Mapped(m *session.Map) (*objfile.File, error) {
 	switch {
 	case obj.Guest && obj.BuildID == "":
 		return nil, ErrGuest
-	case obj.Ambiguous:
+	case obj.SharedPath:
 		return l.oneOfSeveral(m, ref)
 	}
 	return l.openOrDebug(ref)

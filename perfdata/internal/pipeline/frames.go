@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 
+	"github.com/goperfdata/go-perfdata/internal/private"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
 )
@@ -62,5 +63,5 @@ func (n *Names) Lookup(f session.Frame) []symbolize.Location {
 		return nil
 	}
 	n.position++
-	return n.symbols.LookupAt(f, n.position)
+	return private.Of(n.symbols).LookupAt(f, n.position)
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/goperfdata/go-perfdata/internal/cancel"
+	"github.com/goperfdata/go-perfdata/internal/private"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
 )
@@ -77,14 +78,14 @@ type insert struct {
 func Print(w io.Writer, s *session.Session, format Format, read func(*Printer)) (err error) {
 	p := &Printer{session: s, out: w, format: format, watch: cancel.NewWatch(s.Context(), s.Name())}
 
-	if s.ReadAhead(p.Flush) {
+	if private.Of(s).ReadAhead(p.Flush) {
 		p.ordered = NewOrdered(p.newConverter, p.write)
 		p.batch = p.ordered.Batch()
 		defer p.ordered.Close()
 	} else {
 		p.formatter = format.NewFormatter(NewNames(s.Context(), format.Symbols))
 	}
-	defer s.ReadAhead(nil)
+	defer private.Of(s).ReadAhead(nil)
 
 	defer func() {
 		p.Flush()

@@ -120,13 +120,13 @@ func TestASampleSeesItsObjectAsItWasThen(t *testing.T) {
 	format := formatOf(func(b []byte, s *pipeline.Sample) []byte {
 		time.Sleep(time.Second) // so that the session gets as far ahead as it may
 		object := s.IP().Map.Object
-		return fmt.Appendln(b, object.BuildID, object.SharesBaseName)
+		return fmt.Appendln(b, object.BuildID, object.SharedName)
 	})
 
 	var want []byte
 	for s := open(t, data, nil); s.Next(); {
 		object := s.Sample().IP().Map.Object
-		want = fmt.Appendln(want, object.BuildID, object.SharesBaseName)
+		want = fmt.Appendln(want, object.BuildID, object.SharedName)
 	}
 	if shared := bytes.Count(want, []byte("01 true")); shared != sampleCount-twinComes {
 		t.Fatalf("%d samples come after both changes", shared)

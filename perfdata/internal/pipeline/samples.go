@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"github.com/goperfdata/go-perfdata/internal/private"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/records"
 	"github.com/goperfdata/go-perfdata/records/arch"
@@ -39,7 +40,10 @@ type Sample struct {
 func (s *Sample) set(from *session.Session, current *session.Sample) {
 	s.Sample = *current
 	s.Arch = from.Arch()
-	s.SPESource = from.SPESource()
+	s.SPESource = ""
+	if current.SPE != nil {
+		s.SPESource = private.Of(from).SPESource()
+	}
 }
 
 // Samples is a batch of samples that share no memory with their session. The zero value is empty.

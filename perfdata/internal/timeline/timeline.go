@@ -5,6 +5,7 @@ package timeline
 import (
 	"github.com/goperfdata/go-perfdata/features/tracefmt"
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/private"
 	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/internal/text"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
@@ -179,7 +180,7 @@ func (r *Reader) record(rec *records.Record, body records.Body) {
 
 // exit begins an Exit. The events of a single thread end before its last switch, so that is made up.
 func (r *Reader) exit(rec *records.Record, exit *records.Exit) {
-	if r.threadSwitches && r.session.Selects(rec) {
+	if r.threadSwitches && private.Of(r.session).Selects(rec) {
 		r.begin(SwitchOut, rec, exit.PID, exit.TID).State = Dead
 		r.orTime(exit.Time)
 		r.report(&r.change)
@@ -197,7 +198,7 @@ func (r *Reader) begin(kind Kind, rec *records.Record, pid, tid int32) *Change {
 	}
 
 	r.change = Change{Kind: kind, Time: replay.Time(time), PID: pid, TID: tid, CPU: cpu}
-	r.change.Unselected = !r.session.Selects(rec)
+	r.change.Unselected = !private.Of(r.session).Selects(rec)
 	if thread, ok := r.session.Thread(tid); ok && IsNamed(thread.Comm, tid) {
 		r.change.Comm = thread.Comm
 	}

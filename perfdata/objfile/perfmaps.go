@@ -8,11 +8,11 @@ type guesser interface {
 	guesses(ref Ref) []Ref
 }
 
-// Candidates returns the files that may be the perf map that ref means, when
+// PerfMaps returns the files that may be the perf map that ref means, when
 // Open finds none. A process in a container names its perf map for its inner
 // pid, which a recording lacks, so these are all the perf maps in /tmp of each
 // [Root]. The caller tells them apart by their addresses, and closes them all.
-func (c *Cache) Candidates(ctx context.Context, ref Ref) []*File {
+func (c *Cache) PerfMaps(ctx context.Context, ref Ref) []*File {
 	var files []*File
 	for _, source := range c.sources {
 		g, ok := source.(guesser)

@@ -200,7 +200,7 @@ func documentedKeys(t *testing.T) map[string][]string {
 	keys := map[string][]string{}
 	for row := range strings.Lines(table) {
 		cells := strings.Split(row, "|")
-		command := strings.Trim(strings.Fields(cells[1])[0], "`")
+		command := strings.Trim(strings.Fields(cells[1])[0], "`,")
 		if command == "Commands" { // ... that write a recording
 			command = "copy"
 		}

@@ -57,11 +57,20 @@ func TestImportsRunOneWay(t *testing.T) {
 	}
 }
 
-func TestCorePackagesLinkLittle(t *testing.T) {
+func TestAProgramThatOnlyReadsOrWritesLinksLittle(t *testing.T) {
+	packages := []string{
+		"./header", "./records/...", "./features/...", "./writer",
+		"./perfdata", "./perfdata/session", "./perfdata/counts",
+	}
 	allowed := []string{module, "github.com/klauspost/compress", "golang.org/x/exp", "golang.org/x/sys"}
-	for _, dep := range goList(t, "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", "./header", "./records", "./features", "./perfdata", "./writer") {
-		if !slices.Contains(allowed, dep) {
-			t.Errorf("a core package depends on %s", dep)
+	heavy := []string{"net", "net/http", "os/exec", "debug/dwarf"}
+
+	args := append([]string{"-deps", "-f", "{{.ImportPath}} {{with .Module}}{{.Path}}{{end}}"}, packages...)
+	for _, line := range goList(t, args...) {
+		pkg, owner, _ := strings.Cut(line, " ")
+		isForeign := owner != "" && !slices.Contains(allowed, owner)
+		if isForeign || slices.Contains(heavy, pkg) {
+			t.Errorf("it links %s", pkg)
 		}
 	}
 }

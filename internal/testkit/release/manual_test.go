@@ -17,6 +17,14 @@ func pages(t *testing.T) []string {
 	return append(must(filepath.Glob(filepath.Join(testenv.Root(t), "docs", "*.md"))), filepath.Join(testenv.Root(t), "README.md"))
 }
 
+// folderWithRecording returns a new folder with the perf.data that the manual speaks of.
+func folderWithRecording(t *testing.T) string {
+	dir := t.TempDir()
+	recording := must(os.ReadFile(testenv.Own(t, "7.3-callchain.data")))
+	must(0, os.WriteFile(filepath.Join(dir, "perf.data"), recording, 0o600))
+	return dir
+}
+
 var (
 	consoleBlock = regexp.MustCompile("(?s)```console\n(.*?)```")
 	consoleStep  = regexp.MustCompile(`(?m)^\$ (.*\n(?:> .*\n)*)((?:[^$\n].*\n|\n)*)`)
@@ -31,7 +39,8 @@ func TestTheManualsCommandsWork(t *testing.T) {
 	for _, page := range pages(t) {
 		for _, block := range consoleBlock.FindAllStringSubmatch(string(must(os.ReadFile(page))), -1) {
 			t.Run(filepath.Base(page), func(t *testing.T) {
-				dir, path := t.TempDir(), bin+":"+os.Getenv("PATH")
+				dir := folderWithRecording(t)
+				path := bin + ":" + os.Getenv("PATH")
 				if strings.Contains(block[1], "$ duckdb") {
 					testenv.Tool(t, "duckdb")
 				}
@@ -44,7 +53,6 @@ func TestTheManualsCommandsWork(t *testing.T) {
 					path = filepath.Dir(testenv.Perf(t, "6.1").Path) + ":" + path
 				}
 				must(0, os.Symlink(filepath.Join(testenv.Root(t), "testdata"), filepath.Join(dir, "testdata")))
-				must(0, os.WriteFile(filepath.Join(dir, "perf.data"), must(os.ReadFile(testenv.Own(t, "7.3-callchain.data"))), 0o600))
 				for _, step := range consoleStep.FindAllStringSubmatch(block[1], -1) {
 					cmd := exec.CommandContext(t.Context(), "sh", "-c", strings.ReplaceAll(step[1], "\n> ", "\n"))
 					cmd.Dir, cmd.Env = dir, append(env, "PATH="+path)
@@ -94,11 +102,34 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	}
 }
 
-func TestTheReadmesCodeIsAnExample(t *testing.T) {
-	root := testenv.Root(t)
-	code := regexp.MustCompile("(?s)```go\n(.*?)```").FindSubmatch(must(os.ReadFile(filepath.Join(root, "README.md"))))[1]
-	if !bytes.Contains(bytes.ReplaceAll(must(os.ReadFile(filepath.Join(root, "writer", "readme_test.go"))), []byte("\n\t"), []byte("\n")), code) {
-		t.Error("the code in README.md is not that of writer/readme_test.go")
+var goProgram = regexp.MustCompile("(?s)```go\n(package main\n.*?)```")
+
+// Each program is compiled outside the checkout, so it cannot import an internal package.
+func TestTheManualsProgramsWork(t *testing.T) {
+	count := 0
+	for _, page := range pages(t) {
+		for _, block := range goProgram.FindAllSubmatch(must(os.ReadFile(page)), -1) {
+			count++
+			t.Run(filepath.Base(page), func(t *testing.T) {
+				dir := folderWithRecording(t)
+				source := filepath.Join(dir, "main.go")
+				program := filepath.Join(dir, "program.exe")
+				must(0, os.WriteFile(source, block[1], 0o600))
+
+				build := exec.CommandContext(t.Context(), "go", "build", "-o", program, source)
+				build.Dir = testenv.Root(t)
+				testenv.Output(t, build)
+
+				run := exec.CommandContext(t.Context(), program)
+				run.Dir = dir
+				if testenv.Output(t, run) == "" {
+					t.Error("the program prints nothing")
+				}
+			})
+		}
+	}
+	if count == 0 {
+		t.Error("the manual has no program")
 	}
 }
 

@@ -32,7 +32,11 @@ func Period(attr *header.Attr, s *records.Sample) uint64 {
 	return s.Period
 }
 
-// IsClock reports whether an event is one of the kernel's software clocks, whose periods are nanoseconds.
+// CountsNanoseconds reports whether the periods of an event are nanoseconds.
+// The event that a session makes of waits has the attr of a clock.
+func CountsNanoseconds(e *header.Event) bool { return IsClock(&e.Attr) || IsOffCPU(e) }
+
+// IsClock reports whether an event is one of the kernel's software clocks.
 func IsClock(attr *header.Attr) bool {
 	const (
 		cpuClock  = 0 // PERF_COUNT_SW_CPU_CLOCK

@@ -28,8 +28,8 @@ type Builder struct {
 
 // A stackEvent tells apart the events of stacks.
 type stackEvent struct {
-	name string
-	kind eventKind
+	name, unit string
+	excluded   header.Flags // of modeFlags
 }
 
 // NewBuilder returns a builder for the samples of a session, which the caller reads.
@@ -106,26 +106,24 @@ func (b *Builder) owner(event int, comm string, pid, tid int32) owner {
 
 // eventOf returns the index of a stack's event, which may be new.
 func (b *Builder) eventOf(s *Stack) int {
-	attr := s.attr
-	if attr == nil || periodUnit(attr) != s.Unit {
-		attr = attrWithUnit(s.Unit)
+	unit := unitCount
+	if s.Unit == unitNanoseconds {
+		unit = unitNanoseconds
 	}
 
-	key := stackEvent{name: s.Event, kind: eventKind{unit: periodUnit(attr), excluded: attr.Flags & modeFlags}}
+	// With another unit, a stack is not of the event that was recorded.
+	attr := s.attr
+	if attr == nil || unit != s.attrUnit {
+		attr = new(header.Attr)
+	}
+
+	key := stackEvent{name: s.Event, unit: unit, excluded: attr.Flags & modeFlags}
 	event, known := b.stackEvents[key]
 	if !known {
-		event = b.stacks.addEvent(s.Event, attr)
+		event = b.stacks.addEvent(s.Event, unit, attr)
 		b.stackEvents[key] = event
 	}
 	return event
-}
-
-// attrWithUnit makes up an attr whose period has a unit.
-func attrWithUnit(unit string) *header.Attr {
-	if unit == unitNanoseconds {
-		return &header.Attr{Type: header.TypeSoftware} // cpu-clock
-	}
-	return &header.Attr{}
 }
 
 // Profile returns what has been added so far. The builder can go on, and the profile does not change.

@@ -13,6 +13,7 @@ import (
 // locations apart by their content, so that equal ones from different sessions become one.
 type accumulator struct {
 	events    []header.Event // unused if the events are those of a session
+	units     []string       // of the periods of each of events
 	locations []location
 	entries   []*entry
 
@@ -30,7 +31,8 @@ func newAccumulator() *accumulator {
 }
 
 // addEvent returns the index of a new event.
-func (a *accumulator) addEvent(name string, attr *header.Attr) int {
+func (a *accumulator) addEvent(name, unit string, attr *header.Attr) int {
+	a.units = append(a.units, unit)
 	a.events = append(a.events, header.Event{Name: name, Attr: *attr})
 	return len(a.events) - 1
 }
@@ -142,7 +144,7 @@ func (a *accumulator) profileOfOwnEvents() *Profile {
 		names[i] = a.events[i].Name
 	}
 	for i, name := range text.UniqueNames(names) {
-		p.series = append(p.series, series{name: name, events: []int{i}})
+		p.series = append(p.series, series{name: name, events: []int{i}, unit: a.units[i]})
 	}
 	p.assignSeries()
 	return p

@@ -54,6 +54,11 @@ func (s *source) newProfile(locations []location, entries []*entry, times timeSp
 		p.start = clock.Wall(times.first).UnixNano()
 	}
 
+	for i := range p.series {
+		firstEvent := p.series[i].events[0]
+		p.series[i].unit = periodUnit(&p.meta.Events[firstEvent])
+	}
+
 	sampled := map[int]bool{}
 	for _, e := range entries {
 		sampled[e.event] = true

@@ -17,6 +17,7 @@ type series struct {
 	name   string
 	events []int    // indexes into the recording's events
 	pmus   []string // the core PMU of each half
+	unit   string   // of its periods; set when it becomes part of a Profile
 }
 
 // hybridName matches the name of a half: the core's PMU, the event and its modifiers.
@@ -213,8 +214,8 @@ const (
 )
 
 // periodUnit returns what the period of an event counts.
-func periodUnit(attr *header.Attr) string {
-	if replay.IsClock(attr) {
+func periodUnit(e *header.Event) string {
+	if replay.CountsNanoseconds(e) {
 		return unitNanoseconds
 	}
 	return unitCount

@@ -135,7 +135,7 @@ func (g FlameGraph) data(watch *cancel.Watch) (*flameData, error) {
 	for i, s := range p.series {
 		data.Events = append(data.Events, flameEvent{
 			Name:   s.name,
-			Unit:   periodUnit(p.attr(s)),
+			Unit:   s.unit,
 			Note:   whyNoFlames(stacks[i]),
 			Stacks: stacks[i],
 		})

@@ -22,7 +22,8 @@ func Merge(profiles ...*Profile) *Profile {
 		eventOfSeries := make([]int, len(p.series))
 		for i, kind := range p.eventKinds() {
 			if _, known := events[kind]; !known {
-				events[kind] = sum.addEvent(p.series[i].name, p.attr(p.series[i]))
+				s := p.series[i]
+				events[kind] = sum.addEvent(s.name, s.unit, p.attr(s))
 			}
 			eventOfSeries[i] = events[kind]
 		}

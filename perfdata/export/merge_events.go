@@ -34,7 +34,7 @@ func (p *Profile) eventKinds() []eventKind {
 	kinds := make([]eventKind, len(p.series))
 	seen := map[eventKind]int{}
 	for i, s := range p.series {
-		kind := kindOfEvent(s.name, p.attr(s))
+		kind := kindOfEvent(s.name, s.unit, p.attr(s))
 		kinds[i] = kind
 		kinds[i].repeat = seen[kind]
 		seen[kind]++
@@ -43,8 +43,8 @@ func (p *Profile) eventKinds() []eventKind {
 }
 
 // kindOfEvent goes by the name, because the numbers of tracepoints and PMUs differ between machines.
-func kindOfEvent(name string, attr *header.Attr) eventKind {
-	kind := eventKind{unit: periodUnit(attr), excluded: attr.Flags & modeFlags}
+func kindOfEvent(name, unit string, attr *header.Attr) eventKind {
+	kind := eventKind{unit: unit, excluded: attr.Flags & modeFlags}
 
 	name = repeatNumber.ReplaceAllString(name, "")
 	name = samplingTerm.ReplaceAllString(name, "")

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/pprof/profile"
 
@@ -62,7 +63,7 @@ func (p *Profile) toPprof(watch *cancel.Watch) *profile.Profile {
 		functions: map[functionKey]*profile.Function{},
 	}
 	for _, s := range p.series {
-		b.addSampleTypes(utf8Only(s.name), p.attr(s))
+		b.addSampleTypes(utf8Only(s.name), s.unit, p.attr(s))
 	}
 	for i := range p.locations {
 		if watch.Step() {
@@ -97,29 +98,29 @@ type functionKey struct {
 }
 
 // addSampleTypes adds the values of the next series. The first is pprof's default.
-func (b *pprofBuilder) addSampleTypes(name string, attr *header.Attr) {
+func (b *pprofBuilder) addSampleTypes(name, unit string, attr *header.Attr) {
 	count := &profile.ValueType{Type: name + "_samples", Unit: unitCount}
-	period := &profile.ValueType{Type: name, Unit: periodUnit(attr)}
+	period := &profile.ValueType{Type: name, Unit: unit}
 
 	if len(b.out.SampleType) == 0 {
 		count.Type = "samples"
 		b.out.DefaultSampleType = name
-		b.out.PeriodType = &profile.ValueType{Type: name, Unit: period.Unit}
-		b.out.Period = nominalPeriod(attr)
+		b.out.PeriodType = &profile.ValueType{Type: name, Unit: unit}
+		b.out.Period = nominalPeriod(attr, unit)
 	}
 	b.out.SampleType = append(b.out.SampleType, count, period)
 }
 
 // nominalPeriod returns the period that an event was set to, or 0 if it has none.
 // A frequency implies a period only for a clock.
-func nominalPeriod(attr *header.Attr) int64 {
+func nominalPeriod(attr *header.Attr, unit string) int64 {
 	if attr.Flags&header.FlagFreq == 0 {
 		return int64(attr.SamplePeriod)
 	}
 
 	hertz := attr.SamplePeriod
-	if periodUnit(attr) == unitNanoseconds && hertz != 0 {
-		return int64(1e9 / hertz)
+	if unit == unitNanoseconds && hertz != 0 {
+		return int64(uint64(time.Second) / hertz)
 	}
 	return 0
 }

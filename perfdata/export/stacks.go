@@ -53,7 +53,8 @@ type Stack struct {
 	Samples  uint64
 	Period   uint64
 
-	attr *header.Attr // of the event; nil in a stack that is made up
+	attr     *header.Attr // of the event; nil in a stack that is made up
+	attrUnit string       // the Unit that goes with attr
 	// unevenness is how many times the sum of the squared periods exceeds that of equal periods.
 	// As a ratio it still holds when the caller scales Period. It is 0 in a stack that is made up.
 	unevenness float64
@@ -77,16 +78,17 @@ func (p *Profile) Stacks() iter.Seq[Stack] {
 func (p *Profile) stack(e *entry) Stack {
 	s := p.series[e.series]
 	stack := Stack{
-		Event:   s.name,
-		Unit:    periodUnit(p.attr(s)),
-		Comm:    e.comm,
-		PID:     e.pid,
-		TID:     e.tid,
-		Frames:  make([]Frame, len(e.stack)),
-		Labels:  maps.Clone(e.labels),
-		Samples: e.samples,
-		Period:  e.period,
-		attr:    p.attr(s),
+		Event:    s.name,
+		Unit:     s.unit,
+		Comm:     e.comm,
+		PID:      e.pid,
+		TID:      e.tid,
+		Frames:   make([]Frame, len(e.stack)),
+		Labels:   maps.Clone(e.labels),
+		Samples:  e.samples,
+		Period:   e.period,
+		attr:     p.attr(s),
+		attrUnit: s.unit,
 	}
 	for i, id := range e.stack {
 		stack.Frames[i] = p.locations[id].frame()

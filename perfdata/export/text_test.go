@@ -133,7 +133,10 @@ func TestEventsOfOneNameStayApart(t *testing.T) {
 	})
 }
 
-func TestOffCPUSamplesAddNoDuration(t *testing.T) {
+// offCPUProfile is that of a recording of perf record --off-cpu, with one wait of 9 ns.
+func offCPUProfile(t *testing.T) *export.Profile {
+	t.Helper()
+
 	const fields = header.SampleIdentifier | header.SampleIP | header.SampleTime | header.SamplePeriod
 	events := []header.Event{
 		{Name: "cpu-clock", IDs: []uint64{1}, Attr: header.Attr{Type: header.TypeSoftware, SampleType: fields}},
@@ -145,9 +148,41 @@ func TestOffCPUSamplesAddNoDuration(t *testing.T) {
 		&records.Sample{Event: 1, Time: 0xffffffff00000000, Period: 9},
 	)
 
-	profile := collect(t, path, export.Options{})
+	return collect(t, path, export.Options{})
+}
+
+func TestOffCPUSamplesAddNoDuration(t *testing.T) {
+	profile := offCPUProfile(t)
 	equal(t, "events", profile.Events(), []string{"cpu-clock", "offcpu-time"})
 	equal(t, "duration", profile.Pprof().DurationNanos, 3000)
+}
+
+func TestOffCPUTimeCountsNanoseconds(t *testing.T) {
+	collected := offCPUProfile(t)
+
+	renaming, err := export.NewBuilder(nil, nil)
+	check(t, err)
+	for stack := range collected.Stacks() {
+		stack.Event += " of the server"
+		renaming.AddStack(stack)
+	}
+
+	profiles := map[string]*export.Profile{
+		"collected": collected,
+		"merged":    export.Merge(collected, collected),
+		"renamed":   renaming.Profile(),
+	}
+	for name, profile := range profiles {
+		var units []string
+		for _, valueType := range profile.Pprof().SampleType {
+			units = append(units, valueType.Unit)
+		}
+		equal(t, name, units, []string{"count", "nanoseconds", "count", "nanoseconds"})
+	}
+
+	var page strings.Builder
+	check(t, collected.WriteFlameGraph(&page))
+	contains(t, page.String(), `"name":"offcpu-time","unit":"nanoseconds"`)
 }
 
 func TestTextPrintsTracepointsByTheirFormat(t *testing.T) {

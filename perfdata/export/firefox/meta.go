@@ -113,7 +113,7 @@ func (p *profile) interval() uint64 {
 
 // countsTime reports whether the period of an event is in nanoseconds.
 func countsTime(event *header.Event) bool {
-	return replay.IsClock(&event.Attr) || event.Name == session.OffCPUEvent || event.Name == "offcpu-time"
+	return replay.CountsNanoseconds(event)
 }
 
 // A markerSchema says where the markers of a type are shown, and with which of their data.

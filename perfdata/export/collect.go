@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/goperfdata/go-perfdata/internal/ordered"
 	"github.com/goperfdata/go-perfdata/internal/wire"
 	"github.com/goperfdata/go-perfdata/perfdata/internal/pipeline"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
@@ -91,7 +92,7 @@ func (s *source) nameAll(locations []location) {
 		return
 	}
 
-	work := pipeline.NewOrdered(s.newLocationNamer, func(*locationBatch) error { return s.cancelled() })
+	work := ordered.New(s.newLocationNamer, func(*locationBatch) error { return s.cancelled() })
 	defer work.Close()
 
 	queue := make([]*location, 0, len(locations))

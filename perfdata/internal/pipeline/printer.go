@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/goperfdata/go-perfdata/internal/cancel"
+	"github.com/goperfdata/go-perfdata/internal/ordered"
 	"github.com/goperfdata/go-perfdata/internal/private"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
@@ -41,9 +42,9 @@ type Printer struct {
 	format  Format
 	watch   cancel.Watch
 
-	ordered *Ordered[textBatch] // nil if samples are written at once
-	batch   *textBatch          // the one being filled
-	batches int                 // how many were submitted
+	work    *ordered.Pipeline[textBatch] // nil if samples are written at once
+	batch   *textBatch                   // the one being filled
+	batches int                          // how many were submitted
 
 	// For samples that are written at once.
 	formatter Formatter
@@ -79,9 +80,9 @@ func Print(w io.Writer, s *session.Session, format Format, read func(*Printer)) 
 	p := &Printer{session: s, out: w, format: format, watch: cancel.NewWatch(s.Context(), s.Name())}
 
 	if private.Of(s).ReadAhead(p.Flush) {
-		p.ordered = NewOrdered(p.newConverter, p.write)
-		p.batch = p.ordered.Batch()
-		defer p.ordered.Close()
+		p.work = ordered.New(p.newConverter, p.write)
+		p.batch = p.work.Batch()
+		defer p.work.Close()
 	} else {
 		p.formatter = format.NewFormatter(NewNames(s.Context(), format.Symbols))
 	}
@@ -107,7 +108,7 @@ func (p *Printer) Sample(s *session.Sample) {
 		return
 	}
 
-	if p.ordered == nil {
+	if p.work == nil {
 		p.sample.set(p.session, s)
 		p.line = p.formatter.AppendSample(p.line[:0], &p.sample)
 		p.err = p.writeOnce(p.line)
@@ -125,7 +126,7 @@ func (p *Printer) Text(text []byte) {
 	if p.err != nil || len(text) == 0 {
 		return
 	}
-	if p.ordered == nil {
+	if p.work == nil {
 		p.err = p.writeOnce(text)
 		return
 	}
@@ -140,24 +141,24 @@ func (p *Printer) Text(text []byte) {
 
 // Flush writes all that was handed over. No formatter runs from then until the next sample is.
 func (p *Printer) Flush() {
-	if p.ordered == nil || p.err != nil {
+	if p.work == nil || p.err != nil {
 		return
 	}
 
 	if p.batch.samples.Len() > 0 || len(p.batch.inserts) > 0 {
 		p.submit()
 	}
-	p.ordered.Flush()
-	p.err = p.ordered.Err()
+	p.work.Flush()
+	p.err = p.work.Err()
 }
 
 func (p *Printer) submit() {
 	p.batch.number = p.batches
 	p.batches++
-	p.ordered.Submit()
+	p.work.Submit()
 
-	p.err = p.ordered.Err()
-	p.batch = p.ordered.Batch()
+	p.err = p.work.Err()
+	p.batch = p.work.Batch()
 }
 
 func (p *Printer) newConverter() func(*textBatch) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -218,3 +219,18 @@ func TestSamplesBeforeAFaultInTheRecordingAreWritten(t *testing.T) {
 		})
 	})
 }
+
+// onCores runs a test at several numbers of cores. Its bubble fails if a goroutine is left.
+func onCores(t *testing.T, test func(*testing.T)) {
+	for _, cores := range []int{1, 2, 8} {
+		t.Run(fmt.Sprint(cores, " cores"), func(t *testing.T) {
+			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
+			synctest.Test(t, test)
+		})
+	}
+}
+
+// A busError is what the runtime panics with when a mapped file has shrunk.
+type busError struct{}
+
+func (busError) Addr() uintptr { return 1 << 20 }

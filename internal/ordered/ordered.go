@@ -1,8 +1,5 @@
-// Package pipeline converts batches on all cores, and delivers the results in order.
-//
-// [Ordered] does that for any kind of batch. [Samples] is a batch of copies of a session's
-// samples, and a [Printer] joins the two for formats that print one sample after another.
-package pipeline
+// Package ordered converts batches on all cores, and delivers the results in order.
+package ordered
 
 import (
 	"fmt"
@@ -20,13 +17,13 @@ const (
 	batchesPerCore = 4
 )
 
-// Ordered runs batches of the type B, which has room for both input and result, through three steps.
+// A Pipeline runs batches of the type B, which has room for both input and result, through three steps.
 // The caller fills a batch, any core converts it, and the caller's goroutine delivers it.
 //
 // The batches form a ring, so memory does not grow with the input. A caller that comes round to a batch
 // that is not converted yet converts waiting ones itself. So there is one worker less than there are
 // cores, and none on a single core or for a single batch. All methods are for one goroutine.
-type Ordered[B any] struct {
+type Pipeline[B any] struct {
 	newConverter func() func(*B)
 	deliver      func(*B) error
 
@@ -53,17 +50,17 @@ type slot[B any] struct {
 	panicked string // the value and the stack
 }
 
-// NewOrdered returns a pipeline, which the caller must close. It calls newConverter on the caller's
+// New returns a pipeline, which the caller must close. It calls newConverter on the caller's
 // goroutine, at most once for each core. Each converter gets its batches one at a time, and in order.
 // A panic in a converter is raised again in the caller, except that SIGBUS is an error.
-func NewOrdered[B any](newConverter func() func(*B), deliver func(*B) error) *Ordered[B] {
+func New[B any](newConverter func() func(*B), deliver func(*B) error) *Pipeline[B] {
 	cores := min(runtime.GOMAXPROCS(0), maxCores)
 	ring := make([]*slot[B], cores*batchesPerCore)
 	for i := range ring {
 		ring[i] = &slot[B]{done: make(chan struct{}, 1)}
 	}
 
-	return &Ordered[B]{
+	return &Pipeline[B]{
 		newConverter: newConverter,
 		deliver:      deliver,
 		ring:         ring,
@@ -74,14 +71,14 @@ func NewOrdered[B any](newConverter func() func(*B), deliver func(*B) error) *Or
 }
 
 // Batch returns the batch to fill. It is zero at first, and later as its last delivery left it.
-func (o *Ordered[B]) Batch() *B { return &o.ring[o.submitted%len(o.ring)].batch }
+func (o *Pipeline[B]) Batch() *B { return &o.ring[o.submitted%len(o.ring)].batch }
 
 // Err returns the error that ended the deliveries, if one has.
-func (o *Ordered[B]) Err() error { return o.err }
+func (o *Pipeline[B]) Err() error { return o.err }
 
 // Submit hands over the batch that was filled, and returns when another is free.
 // After an error, it does nothing.
-func (o *Ordered[B]) Submit() {
+func (o *Pipeline[B]) Submit() {
 	if o.broken {
 		return
 	}
@@ -99,14 +96,14 @@ func (o *Ordered[B]) Submit() {
 }
 
 // Flush delivers all batches that were submitted. Unless that fails, no converter runs afterwards.
-func (o *Ordered[B]) Flush() {
+func (o *Pipeline[B]) Flush() {
 	for o.delivered < o.submitted && !o.broken {
 		o.deliverOldest()
 	}
 }
 
 // Close drops the batches that were not delivered, and waits for the workers to end. It may be called again.
-func (o *Ordered[B]) Close() {
+func (o *Pipeline[B]) Close() {
 	if o.waiting == nil {
 		return
 	}
@@ -120,7 +117,7 @@ func (o *Ordered[B]) Close() {
 	o.broken = true
 }
 
-func (o *Ordered[B]) startWorker() {
+func (o *Pipeline[B]) startWorker() {
 	o.unstarted--
 	convert := o.newConverter()
 	waiting := o.waiting
@@ -132,7 +129,7 @@ func (o *Ordered[B]) startWorker() {
 	})
 }
 
-func (o *Ordered[B]) deliverOldest() {
+func (o *Pipeline[B]) deliverOldest() {
 	s := o.ring[o.delivered%len(o.ring)]
 	o.await(s)
 	o.delivered++
@@ -156,7 +153,7 @@ func (o *Ordered[B]) deliverOldest() {
 }
 
 // await converts waiting batches until the given one is done.
-func (o *Ordered[B]) await(s *slot[B]) {
+func (o *Pipeline[B]) await(s *slot[B]) {
 	for len(s.done) == 0 {
 		select {
 		case <-s.done:

@@ -1,4 +1,4 @@
-package pipeline_test
+package ordered_test
 
 import (
 	"errors"
@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/goperfdata/go-perfdata/internal/fault"
-	"github.com/goperfdata/go-perfdata/perfdata/internal/pipeline"
+	"github.com/goperfdata/go-perfdata/internal/ordered"
 )
 
 // onCores runs a test at several numbers of cores. Its bubble fails if a goroutine is left.
@@ -26,7 +26,7 @@ func onCores(t *testing.T, test func(*testing.T)) {
 
 // runNumbers sends the numbers below count through a pipeline.
 func runNumbers(count int, convert func(*int), deliver func(*int) error) error {
-	work := pipeline.NewOrdered(func() func(*int) { return convert }, deliver)
+	work := ordered.New(func() func(*int) { return convert }, deliver)
 	defer work.Close()
 
 	for i := 0; i < count && work.Err() == nil; i++ {

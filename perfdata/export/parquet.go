@@ -3,179 +3,193 @@ package export
 import (
 	"io"
 	"strings"
+	"unicode/utf8"
 
-	"github.com/parquet-go/parquet-go"
-
-	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/features/tracefmt"
+	"github.com/goperfdata/go-perfdata/internal/ordered"
+	"github.com/goperfdata/go-perfdata/internal/private"
 	"github.com/goperfdata/go-perfdata/perfdata/internal/pipeline"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
+	"github.com/goperfdata/go-perfdata/records"
 )
 
-const (
-	rowsPerWrite = 256
-	// valuesPerRowGroup bounds memory. It counts values and not rows, because
-	// a row with a deep stack is many times larger than one without.
-	valuesPerRowGroup = 8 << 20
-)
-
-// A parquetRow is the schema, which is the same for every recording so that many files make one table.
-type parquetRow struct {
-	Host  string `parquet:"host,dict"`
-	Event string `parquet:"event,dict"`
-	Time  int64  `parquet:"time,delta"`
-	// Spark reads no finer timestamps. Zero is stored as null.
-	WallTime int64             `parquet:"wall_time,optional,timestamp(microsecond)"`
-	PID      int32             `parquet:"pid"`
-	TID      int32             `parquet:"tid"`
-	Comm     string            `parquet:"comm,dict"`
-	CPU      int32             `parquet:"cpu"`
-	Period   int64             `parquet:"period"`
-	IP       uint64            `parquet:"ip"`
-	Symbol   string            `parquet:"symbol,dict"`
-	DSO      string            `parquet:"dso,dict"`
-	Stack    []parquetFrame    `parquet:"stack,list"`
-	Fields   map[string]string `parquet:"fields"`
-}
-
-type parquetFrame struct {
-	Address uint64 `parquet:"address,dict"`
-	Symbol  string `parquet:"symbol,dict"`
-	DSO     string `parquet:"dso,dict"`
-}
-
-// Parquet writes a row for each sample, with the columns host, event, time,
-// wall_time, pid, tid, comm, cpu, period, ip, symbol, dso, stack and fields.
-// It holds one row group in memory. If it is cancelled, the output has no footer, so no reader takes it.
+// Parquet writes a row for each sample, with the columns host, event, time, wall_time, pid, tid, comm, cpu,
+// period, ip, symbol, dso, stack and fields. It names frames and compresses on all cores, and holds one
+// row group in memory. If it is cancelled, the output has no footer, so no reader takes it.
 func Parquet(w io.Writer, s *session.Session, opts *Options) error {
 	src, err := newSource(s, opts)
 	if err != nil {
 		return err
 	}
-
-	meta := s.Meta()
-	maker := &rowMaker{
-		source: src,
-		host:   utf8Only(meta.Features.Hostname()),
-		clock:  wallClock(meta),
+	table, err := newParquetTable(w, s.Meta())
+	if err != nil {
+		return err
 	}
-	out := parquet.NewGenericWriter[parquetRow](w, parquet.Compression(&parquet.Zstd))
+	defer table.file.Close()
 
-	rows := make([]parquetRow, rowsPerWrite)
-	valuesInGroup := 0
-	for {
-		n := maker.read(rows)
-		if err := src.cancelled(); err != nil {
+	job := &parquetJob{source: src, table: table}
+	if err := job.addRows(); err != nil {
+		return err
+	}
+	if err := src.cancelled(); err != nil {
+		return err
+	}
+	return table.file.Finish()
+}
+
+// A parquetJob takes the samples of a source through the pipeline. Any core names a batch, and the
+// goroutine that reads the session adds it to the table, whose dictionaries span many batches.
+type parquetJob struct {
+	source  *source
+	labels  eventLabels
+	table   *parquetTable
+	work    *ordered.Pipeline[rowBatch]
+	batches int // how many were submitted
+}
+
+// A rowBatch is some samples, and then also their names. It copies only the little that the table needs,
+// since a row costs less than moving a whole sample to another core. Lists lie end to end.
+type rowBatch struct {
+	number int
+	heads  []rowHead // these stay with the core that reads
+
+	unnamed []unnamedRow
+	words   []uint64 // callchains
+	raw     []byte   // the data of tracepoints
+
+	named    []namedRow
+	frameIDs []byte        // indexes into frames, of frameIDSize each
+	frames   []*namedFrame // shared with other batches of the same core
+	fields   []namedField
+
+	_ [128]byte // keeps the cores that fill and convert neighbours out of each other's cache lines
+}
+
+// A rowHead is what a sample says by itself.
+type rowHead struct {
+	event, comm   string
+	time, period  uint64
+	pid, tid, cpu int32
+}
+
+// An unnamedRow is what decides the frames and fields of a sample.
+type unnamedRow struct {
+	maps             session.Maps
+	mode             records.Misc
+	ip               uint64
+	format           *tracefmt.Format // nil unless the sample has a tracepoint's data
+	wordsEnd, rawEnd int
+}
+
+// A namedRow says where a sample's lists end. Its frames are that of the ip, and then those of the stack.
+type namedRow struct{ frameIDsEnd, fieldsEnd int }
+
+// full reports whether the batch must be handed over before another sample is added.
+func (b *rowBatch) full() bool {
+	const wordSize = 8
+	return len(b.heads) >= maxBatchSamples || len(b.words)+len(b.raw)/wordSize >= maxBatchWords
+}
+
+func (j *parquetJob) addRows() error {
+	j.work = ordered.New(j.newNamer, j.deliver)
+	defer j.work.Close()
+
+	src := j.source
+	readsAhead := private.Of(src.Session).ReadAhead(j.flush)
+	defer private.Of(src.Session).ReadAhead(nil)
+
+	for j.work.Err() == nil && src.next() {
+		batch := j.work.Batch()
+		j.copySample(batch, src.Sample())
+
+		if !readsAhead {
+			j.flush()
+		} else if batch.full() {
+			j.submit()
+		}
+	}
+
+	j.flush()
+	return j.work.Err()
+}
+
+func (j *parquetJob) copySample(b *rowBatch, s *session.Sample) {
+	src := j.source
+	if src.lacksFormats(s) {
+		src.readFormats()
+	}
+	format := src.tracepointFormat(s)
+	if format != nil {
+		b.raw = append(b.raw, s.Record.Raw...)
+	}
+	b.words = append(b.words, s.Callchain...)
+
+	b.unnamed = append(b.unnamed, unnamedRow{
+		maps:     s.Maps,
+		mode:     s.Record.Misc.Mode(),
+		ip:       s.Record.IP,
+		format:   format,
+		wordsEnd: len(b.words),
+		rawEnd:   len(b.raw),
+	})
+	b.heads = append(b.heads, rowHead{
+		event:  j.labels.of(src.Events(), s.Event),
+		comm:   s.Comm,
+		time:   s.Time,
+		period: s.Period,
+		pid:    s.PID,
+		tid:    s.TID,
+		cpu:    s.CPU,
+	})
+}
+
+func (j *parquetJob) submit() {
+	j.work.Batch().number = j.batches
+	j.batches++
+	j.work.Submit()
+}
+
+// flush adds all samples so far to the table. No frame is named from then until the next batch is submitted.
+func (j *parquetJob) flush() {
+	if len(j.work.Batch().heads) > 0 {
+		j.submit()
+	}
+	j.work.Flush()
+}
+
+func (j *parquetJob) newNamer() func(*rowBatch) {
+	namer := &rowNamer{names: pipeline.NewNames(j.source.Context(), j.source.opts.Symbolizer)}
+	return namer.name
+}
+
+// deliver adds a batch to the table, and empties it for the next use.
+func (j *parquetJob) deliver(b *rowBatch) error {
+	// Once the context is done, the batch may lack names.
+	if err := j.source.cancelled(); err != nil {
+		return err
+	}
+
+	var last namedRow
+	for i, row := range b.named {
+		frameIDs := b.frameIDs[last.frameIDsEnd:row.frameIDsEnd]
+		fields := b.fields[last.fieldsEnd:row.fieldsEnd]
+		if err := j.table.addRow(&b.heads[i], frameIDs, b.frames, fields); err != nil {
 			return err
 		}
-		if _, err := out.Write(rows[:n]); err != nil {
-			return err
-		}
-		if n < len(rows) {
-			return out.Close()
-		}
-
-		for i := range rows {
-			valuesInGroup += rows[i].values()
-		}
-		if valuesInGroup >= valuesPerRowGroup {
-			if err := out.Flush(); err != nil {
-				return err
-			}
-			valuesInGroup = 0
-		}
-	}
-}
-
-// values weighs a row by the memory that the writer needs for it, in values of a column.
-func (r *parquetRow) values() int {
-	const (
-		plainColumns = 12
-		perFrame     = 3
-		perField     = 4 // two strings, which no dictionary shortens
-	)
-	return plainColumns + perFrame*len(r.Stack) + perField*len(r.Fields)
-}
-
-// A rowMaker turns the samples of a source into rows.
-type rowMaker struct {
-	*source
-	host   string
-	clock  *features.ClockData // nil if the recording has no time of day
-	frames pipeline.FrameCache[parquetFrame]
-	labels eventLabels
-
-	// Buffers.
-	stack  []session.Frame
-	values []tracefmt.Value
-}
-
-// read overwrites rows with the next samples, and returns their number.
-// That is less than len(rows) only at the end.
-func (m *rowMaker) read(rows []parquetRow) int {
-	n := 0
-	for n < len(rows) && m.next() {
-		m.fill(&rows[n], m.Sample())
-		n++
-	}
-	return n
-}
-
-func (m *rowMaker) fill(row *parquetRow, s *session.Sample) {
-	ip := m.frame(s.IP())
-	*row = parquetRow{
-		Host:   m.host,
-		Event:  utf8Only(m.labels.of(m.Events(), s.Event)),
-		Time:   int64(s.Time),
-		PID:    s.PID,
-		TID:    s.TID,
-		Comm:   utf8Only(s.Comm),
-		CPU:    s.CPU,
-		Period: int64(s.Period),
-		IP:     ip.Address,
-		Symbol: ip.Symbol,
-		DSO:    ip.DSO,
-		Stack:  row.Stack[:0],
-		Fields: m.fieldMap(s),
-	}
-	if m.clock != nil && s.Time != 0 {
-		row.WallTime = m.clock.Wall(s.Time).UnixMicro()
+		last = row
 	}
 
-	m.stack = s.AppendStack(m.stack[:0])
-	for _, f := range m.stack {
-		row.Stack = append(row.Stack, m.frame(f))
-	}
-}
-
-func (m *rowMaker) frame(f session.Frame) parquetFrame {
-	named, cached := m.frames.Get(f)
-	if !cached {
-		*named = parquetFrame{
-			Address: f.Address,
-			Symbol:  utf8Only(symbolName(m.lookup(f))),
-			DSO:     utf8Only(dsoName(f)),
-		}
-	}
-	return *named
-}
-
-// fieldMap returns the fields of a tracepoint's sample as text, or nil.
-func (m *rowMaker) fieldMap(s *session.Sample) map[string]string {
-	if m.lacksFormats(s) {
-		m.readFormats()
-	}
-	m.values = m.appendTracepointFields(m.values[:0], s)
-	if len(m.values) == 0 {
-		return nil
-	}
-
-	fields := make(map[string]string, len(m.values))
-	for _, value := range m.values {
-		fields[utf8Only(value.Field.Name)] = utf8Only(value.String())
-	}
-	return fields
+	b.heads = b.heads[:0]
+	b.unnamed = b.unnamed[:0]
+	b.words = b.words[:0]
+	b.raw = b.raw[:0]
+	return nil
 }
 
 // utf8Only makes a name fit for a format whose readers refuse a whole file for one bad string.
-func utf8Only(s string) string { return strings.ToValidUTF8(s, "\ufffd") }
+func utf8Only(s string) string {
+	if utf8.ValidString(s) {
+		return s // this runs for every row, and is the faster test
+	}
+	return strings.ToValidUTF8(s, "\ufffd")
+}

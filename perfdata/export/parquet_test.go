@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -13,8 +14,10 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/testkit/testenv"
 	"github.com/goperfdata/go-perfdata/perfdata/export"
+	"github.com/goperfdata/go-perfdata/records"
 )
 
 func duckdb(t *testing.T, dir, query string) string {
@@ -99,5 +102,123 @@ func TestParquetEndsRowGroupsByStackSize(t *testing.T) {
 	check(t, err)
 	if len(f.RowGroups()) < 2 || f.NumRows() != rows {
 		t.Errorf("%d rows in %d groups", f.NumRows(), len(f.RowGroups()))
+	}
+}
+
+// schemaOfRelease1 is what DuckDB says of a file that release 1 wrote.
+const schemaOfRelease1 = `parquetRow
+host REQUIRED BYTE_ARRAY UTF8
+event REQUIRED BYTE_ARRAY UTF8
+time REQUIRED INT64 INT_64
+wall_time OPTIONAL INT64 TIMESTAMP_MICROS
+pid REQUIRED INT32 INT_32
+tid REQUIRED INT32 INT_32
+comm REQUIRED BYTE_ARRAY UTF8
+cpu REQUIRED INT32 INT_32
+period REQUIRED INT64 INT_64
+ip REQUIRED INT64 UINT_64
+symbol REQUIRED BYTE_ARRAY UTF8
+dso REQUIRED BYTE_ARRAY UTF8
+stack REQUIRED LIST
+list REPEATED
+element REQUIRED
+address REQUIRED INT64 UINT_64
+symbol REQUIRED BYTE_ARRAY UTF8
+dso REQUIRED BYTE_ARRAY UTF8
+fields REQUIRED MAP
+key_value REPEATED
+key REQUIRED BYTE_ARRAY UTF8
+value REQUIRED BYTE_ARRAY UTF8
+`
+
+func TestParquetHasTheSchemaOfRelease1AndTheRowsOfJSON(t *testing.T) {
+	t.Parallel()
+	testenv.Tool(t, "duckdb")
+	const (
+		schema = "SELECT concat_ws(' ', name, repetition_type, type, converted_type) FROM parquet_schema('x.parquet')"
+		fields = "SELECT bool_or(cardinality(fields) > 0) FROM 'x.parquet'"
+		rows   = "SELECT event, comm, pid, tid, cpu, time, period, ip::UBIGINT," +
+			" [(f.address::UBIGINT, f.symbol, f.dso) FOR f IN stack] FROM "
+	)
+
+	for _, name := range []string{"6.12-deep.data", "7.3-group-inherit.data", "6.12-tracepoint-pipe.data", "built-spe.data"} {
+		dir := t.TempDir()
+		path := testenv.Own(t, name)
+		perfdump(t, 0, "export", "--lines", path, "-o", filepath.Join(dir, "x.parquet"))
+		out, _ := perfdump(t, 0, "script", "--lines", "--json", path)
+		check(t, os.WriteFile(filepath.Join(dir, "x.json"), []byte(out), 0o600))
+
+		hasFields := fmt.Sprintln(strings.Contains(name, "tracepoint"))
+		want := schemaOfRelease1 + hasFields + duckdb(t, dir, rows+"'x.json'")
+		equal(t, name, duckdb(t, dir, schema+"; "+fields+"; "+rows+"'x.parquet'"), want)
+	}
+}
+
+// There are enough frames here for a single core to start over, and for two row groups.
+func TestParquetKeepsEachFramesNameOnAnyNumberOfCores(t *testing.T) {
+	const files, rows, depth, fileSize = 3, 3000, 1000, 1 << 24
+	addressAt := func(row, level int) uint64 {
+		return uint64((1+level%files)*fileSize + row/40*depth + level)
+	}
+	fileOf := func(address uint64) string { return []string{"", "/a", "/b", "/c"}[address/fileSize] }
+
+	var bodies []records.Body
+	for i := range uint64(files) {
+		bodies = append(bodies, userMap((i+1)*fileSize, fileOf((i+1)*fileSize)))
+	}
+	for row := range rows {
+		s := &records.Sample{Misc: records.ModeUser, PID: 7, TID: 7, IP: addressAt(row, 1)}
+		for level := range depth {
+			s.Callchain = append(s.Callchain, addressAt(row, level))
+		}
+		bodies = append(bodies, s)
+	}
+	path := writeRecording(t, eventWith(header.SampleCallchain), bodies...)
+
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	var first []byte
+	for _, cores := range []int{1, 2, 8} {
+		runtime.GOMAXPROCS(cores)
+		var out bytes.Buffer
+		s, _ := open(t, path, export.Options{})
+		check(t, export.Parquet(&out, s, nil))
+
+		if cores == 1 {
+			first = out.Bytes()
+		} else if !bytes.Equal(out.Bytes(), first) {
+			t.Errorf("the file differs on %d cores", cores)
+		}
+	}
+
+	type frame struct {
+		Address uint64 `parquet:"address"`
+		DSO     string `parquet:"dso"`
+	}
+	type tableRow struct {
+		IP    uint64  `parquet:"ip"`
+		DSO   string  `parquet:"dso"`
+		Stack []frame `parquet:"stack,list"`
+	}
+	reader := parquet.NewGenericReader[tableRow](bytes.NewReader(first))
+	defer reader.Close()
+	equal(t, "rows", reader.NumRows(), rows)
+
+	// Reading is slow, so this checks the rows around the end of the first group.
+	const start = 2600
+	check(t, reader.SeekToRow(start))
+	table := make([]tableRow, rows-start-1)
+	_, err := reader.Read(table)
+	check(t, err)
+
+	for n, row := range table {
+		i := start + n
+		if row.IP != addressAt(i, 1) || row.DSO != fileOf(row.IP) || len(row.Stack) != depth {
+			t.Fatalf("row %d is at %#x in %s, with %d frames", i, row.IP, row.DSO, len(row.Stack))
+		}
+		for level, f := range row.Stack {
+			if f.Address != addressAt(i, level) || f.DSO != fileOf(f.Address) {
+				t.Fatalf("row %d has the frame %+v at level %d", i, f, level)
+			}
+		}
 	}
 }

@@ -31,6 +31,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"perfdata/internal/input", "perfdata/internal/frame", "perfdata/internal/order", "perfdata",
 		"perfdata/session", "perfdata/internal/locate", "perfdata/unwind", "perfdata/symbolize",
 		"perfdata/internal/pipeline", "perfdata/internal/timeline",
+		"perfdata/internal/parquetfile",
 		"perfdata/internal/scriptline", "perfdata/export/perfscript",
 		"perfdata/counts",
 		"perfdata/export",

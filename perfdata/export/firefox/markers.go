@@ -40,7 +40,7 @@ func (p *profile) tracepointMarker(s *session.Sample, time uint64, stack int) ma
 	b := append(p.text[:0], `"type":`...)
 	b = text.Quote(b, tracepointType(s.Event))
 
-	p.fields = p.reader.AppendFields(p.fields[:0], s)
+	p.fields = timeline.AppendFields(p.fields[:0], p.reader.Format(s), s.Record.Raw)
 	for _, value := range p.fields {
 		b = append(b, ',')
 		b = text.Quote(b, fieldKey(value.Field.Name))

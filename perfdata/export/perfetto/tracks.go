@@ -91,7 +91,7 @@ func (t *trace) tracepoint(th *thread, s *session.Sample, time uint64) {
 	t.openEvent(typeInstant, t.threadTrack(th, time), time)
 	t.string(eventName, t.reader.EventName(s.Event))
 
-	t.fieldValues = t.reader.AppendFields(t.fieldValues[:0], s)
+	t.fieldValues = timeline.AppendFields(t.fieldValues[:0], t.reader.Format(s), s.Record.Raw)
 	for _, value := range t.fieldValues {
 		t.annotateField(value)
 	}

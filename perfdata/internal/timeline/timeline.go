@@ -105,14 +105,9 @@ func (r *Reader) Format(s *session.Sample) *tracefmt.Format {
 
 // AppendFields appends the fields of a tracepoint's sample, as far as its raw
 // data has them, without those that all tracepoints share.
-func (r *Reader) AppendFields(values []tracefmt.Value, s *session.Sample) []tracefmt.Value {
-	format := r.Format(s)
-	if format == nil {
-		return values
-	}
-
+func AppendFields(values []tracefmt.Value, format *tracefmt.Format, raw []byte) []tracefmt.Value {
 	for i := range format.Fields {
-		value, err := format.Fields[i].Value(s.Record.Raw)
+		value, err := format.Fields[i].Value(raw)
 		if err == nil && !value.Field.Common() {
 			values = append(values, value)
 		}

@@ -96,7 +96,8 @@ func perfUsageError(err error) error {
 
 // withPerfStatus gives a failure the status that perf would exit with.
 func withPerfStatus(err error) error {
-	if _, hasStatus := errors.AsType[statusError](err); err == nil || hasStatus {
+	_, hasStatus := errors.AsType[statusError](err)
+	if err == nil || hasStatus {
 		return err
 	}
 	if _, wrongUsage := errors.AsType[usageError](err); wrongUsage {
@@ -110,7 +111,7 @@ func (a *app) printPerfVersion() error {
 	return err
 }
 
-// perfInput returns the FILE that perf reads for a value of -i.
+// perfInput returns the FILE that perf reads for a value of -i, and notes it as the command's input.
 func (a *app) perfInput(given string) string {
 	path := given
 	if path == "" {

@@ -101,5 +101,6 @@ func explainPerfFlag(cmd *cobra.Command, err error) error {
 		return perfUsageError(fmt.Errorf("perf's flag --%s is not supported", matches[0]))
 	}
 	slices.Sort(matches)
-	return perfUsageError(fmt.Errorf("the flag --%s is ambiguous: it could be --%s or --%s", name, matches[0], matches[1]))
+	ambiguity := fmt.Errorf("the flag --%s is ambiguous: it could be --%s or --%s", name, matches[0], matches[1])
+	return perfUsageError(ambiguity)
 }

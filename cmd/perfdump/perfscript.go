@@ -76,7 +76,8 @@ func (a *app) perfScript(flags *perfScriptFlags) error {
 
 	// perf takes the layout of the folder after a comma. Here both layouts are searched.
 	symfs := &flags.naming.symbols.Symfs
-	*symfs = strings.TrimSuffix(strings.TrimSuffix(*symfs, ",flat"), ",hierarchy")
+	*symfs = strings.TrimSuffix(*symfs, ",flat")
+	*symfs = strings.TrimSuffix(*symfs, ",hierarchy")
 
 	path := a.perfInput(flags.input)
 	err := a.withNaming(path, &flags.naming, func(symbols *symbolize.Options) error {

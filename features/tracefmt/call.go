@@ -27,6 +27,10 @@ type tableEntry struct {
 
 const nanosecondsPerSecond = 1e9
 
+// hexDumpArguments is the most arguments that a helper takes. Those of __print_hex_dump are
+// the prefix, its type, the sizes of a row and of a group, the bytes, their count, and whether to add text.
+const hexDumpArguments = 7
+
 // call parses the arguments of a function.
 func (p *parser) call(name string) *node {
 	switch name {
@@ -50,7 +54,7 @@ func (p *parser) call(name string) *node {
 	case "__print_hex_str":
 		return p.textHelper(helperHexString, p.arguments(2)...)
 	case "__print_hex_dump":
-		return p.textHelper(helperHexDump, p.arguments(7)...)
+		return p.textHelper(helperHexDump, p.arguments(hexDumpArguments)...)
 	case "__print_array":
 		return p.textHelper(helperArray, p.arguments(3)...)
 	case "__print_dynamic_array":

@@ -35,7 +35,7 @@ func compile(f *Format, m *machine) ([]conversion, error) {
 	}
 
 	p := parser{machine: m, tokens: tokens, fields: map[string]*Field{}}
-	for i := range slices.Backward(f.Fields) {
+	for i := range slices.Backward(f.Fields) { // so that the first of a name wins
 		p.fields[f.Fields[i].Name] = &f.Fields[i]
 	}
 
@@ -103,6 +103,7 @@ func (p *parser) nextArgument() *node {
 	return p.expression()
 }
 
+// widthOrPrecision parses digits, or a star that takes an argument. n is nil if there is neither.
 func (p *parser) widthOrPrecision(format string) (n *node, rest string) {
 	if strings.HasPrefix(format, "*") {
 		return p.cast(p.nextArgument(), intType), format[1:]
@@ -119,6 +120,7 @@ func (p *parser) widthOrPrecision(format string) (n *node, rest string) {
 	return intConstant(number), rest
 }
 
+// modifiedSize returns the size of the integer that a length modifier such as "ll" stands for.
 func (p *parser) modifiedSize(modifier string) int {
 	switch modifier {
 	case "hh":
@@ -210,6 +212,7 @@ func (e *evaluator) printString(v operand, precision int) {
 	}
 }
 
+// printInteger prints the sign or prefix and the digits. convert adds the spaces around them.
 func (e *evaluator) printInteger(c *conversion, l layout, v operand) {
 	if v.hasBytes {
 		e.fail() // the address of the sample in the kernel's buffer is not known
@@ -239,16 +242,16 @@ func (e *evaluator) printInteger(c *conversion, l layout, v operand) {
 		}
 	}
 
-	digits := len(e.out)
+	firstDigit := len(e.out)
 	if n != 0 || l.precision != 0 {
 		e.out = appendDigits(e.out, n, base, l.precision)
 	}
-	startsWithZero := len(e.out) > digits && e.out[digits] == '0'
+	startsWithZero := len(e.out) > firstDigit && e.out[firstDigit] == '0'
 	if c.verb == 'o' && c.hasFlag('#') && !startsWithZero {
-		e.out = insertPadding(e.out, digits, 1, '0')
+		e.out = insertPadding(e.out, firstDigit, 1, '0')
 	}
 	if c.hasFlag('0') && !l.alignLeft && l.precision < 0 {
-		e.out = insertPadding(e.out, digits, start+l.width-len(e.out), '0')
+		e.out = insertPadding(e.out, firstDigit, start+l.width-len(e.out), '0')
 	}
 	if c.verb == 'X' {
 		toUpper(e.out[start:])

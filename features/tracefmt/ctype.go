@@ -95,8 +95,9 @@ func (p *parser) numberLiteral(text string) *node {
 
 	sizes := []int{intSize, p.machine.longSize, longLongSize}
 	maySign := !strings.Contains(suffix, "u")
-	mayLackSign := !maySign || digits[0] == '0'
-	for _, size := range sizes[min(strings.Count(suffix, "l"), len(sizes)-1):] {
+	mayLackSign := !maySign || digits[0] == '0' // as octal and hexadecimal ones may
+	narrowest := min(strings.Count(suffix, "l"), len(sizes)-1)
+	for _, size := range sizes[narrowest:] {
 		if maySign && bits>>(8*size-1) == 0 {
 			return constant(bits, cType{integer: integer{size: size, signed: true}})
 		}
@@ -169,6 +170,7 @@ func (p *parser) atWordOf(words []string) bool {
 	return p.peek(0).kind == tokenWord && slices.Contains(words, p.peek(0).text)
 }
 
+// baseType parses a type up to its first star.
 func (p *parser) baseType() cType {
 	p.skipQualifiers()
 	if p.atWordOf(typeKeywords) {
@@ -187,6 +189,8 @@ func (p *parser) baseType() cType {
 	if spelled, ok := typedefs[word]; ok {
 		word = spelled
 	}
+
+	// Names such as s32, int64_t and short are signed.
 	bare := strings.TrimPrefix(word, "__")
 	hasSignedName := strings.HasPrefix(bare, "s") || strings.HasPrefix(bare, "int")
 	signed := (hasSignedName && bare != "size_t") || bare == "long" || bare == "pid_t"

@@ -20,14 +20,16 @@ const (
 	ftraceSystem = "ftrace"
 )
 
-// Data is the content of the TRACING_DATA feature. It is safe for concurrent reading.
+// Data is the content of the TRACING_DATA feature: the formats of the recorded tracepoints,
+// and a few other files of the kernel's tracefs. It is safe for concurrent reading.
 type Data struct {
 	Version string // "0.5" or "0.6"
 	// ByteOrder is that of the blob and of the samples' Raw bytes. It may differ from the file's.
 	ByteOrder header.ByteOrder
-	// LongSize is that of the recorder. Fields have the kernel's, which HeaderPage tells.
+	// LongSize is the size of a C long in the perf that recorded. The kernel's may
+	// be larger; HeaderPage has that one, and the fields of formats use it.
 	LongSize uint8
-	PageSize uint32
+	PageSize uint32 // of the recorded machine, in bytes
 
 	// The texts of the files in tracefs that have these names.
 	HeaderPage, HeaderEvent string

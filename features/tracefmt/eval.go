@@ -28,12 +28,12 @@ func truth(condition bool) operand {
 // that takes the text moves it into place. So printing needs no buffer of its own.
 type evaluator struct {
 	machine *machine
-	raw     []byte
-	locals  []operand
+	raw     []byte    // the sample's data
+	locals  []operand // the variables of statement expressions, by number
 
 	out      []byte
-	outLimit int
-	steps    int
+	outLimit int // the length of out at which printing is given up
+	steps    int // the work so far, which maxSteps bounds
 	failed   bool
 }
 
@@ -113,6 +113,7 @@ func (e *evaluator) field(n *node) operand {
 	return pointerToBytes(b)
 }
 
+// statement evaluates a sequence, or reads or sets a variable.
 func (e *evaluator) statement(n *node) operand {
 	var last operand
 	for _, step := range n.operands {
@@ -138,7 +139,9 @@ func (e *evaluator) element(n *node) operand {
 	if position >= uint64(len(array.bytes))/size {
 		return e.fail()
 	}
-	return operand{bits: n.typ.wrap(e.load(array.bytes[position*size:][:size]))}
+
+	stored := array.bytes[position*size:][:size]
+	return operand{bits: n.typ.wrap(e.load(stored))}
 }
 
 func (e *evaluator) binary(n *node) operand {
@@ -186,6 +189,7 @@ func less(a, b uint64, signed bool) bool {
 	return a < b
 }
 
+// arithmetic computes in 64 bits. The caller has ruled out a division by zero.
 func arithmetic(o op, a, b uint64, signed bool) uint64 {
 	if signed {
 		switch o {

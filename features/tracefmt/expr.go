@@ -17,12 +17,14 @@ const (
 	opLocal    // the variable with the number bits
 	opAssign   // sets the variable with the number bits
 	opSequence // evaluates each operand, and has the value of the last
-	opHelper
+	opHelper   // calls helper
+
+	// From here on, the value depends on the operands alone.
 	opCast
-	opIndex
-	opChoose
-	opAndAlso
-	opOrElse
+	opIndex   // a[b]
+	opChoose  // a ? b : c
+	opAndAlso // a && b
+	opOrElse  // a || b
 
 	// The rest compute a number from two numbers.
 	opOr
@@ -43,6 +45,9 @@ const (
 	opRemainder
 )
 
+// dependsOnOperandsAlone reports whether constant operands make the result a constant.
+func (o op) dependsOnOperandsAlone() bool { return o >= opCast }
+
 // A node is an expression. It does not change once the format is compiled.
 type node struct {
 	op       op
@@ -50,17 +55,18 @@ type node struct {
 	operands []*node
 	depth    int // of the tree below
 
-	bits   uint64
-	text   []byte
-	field  *Field
-	helper helper
-	table  []tableEntry
+	bits   uint64       // the value of a constant, or the number of a variable
+	text   []byte       // of opString
+	field  *Field       // of opField and opAddress
+	helper helper       // of opHelper
+	table  []tableEntry // of helperFlags and helperSymbolic
 }
 
 func constant(bits uint64, t cType) *node { return &node{op: opConstant, typ: t, bits: t.wrap(bits)} }
 
 func intConstant(n int64) *node { return constant(uint64(n), intType) }
 
+// A binaryOperator with a higher precedence binds more tightly. The zero value is none.
 type binaryOperator struct {
 	op         op
 	precedence int
@@ -171,7 +177,7 @@ func (p *parser) leave() { p.depth-- }
 // combine returns a node with operands, or its value if that is the same for every sample.
 func (p *parser) combine(o op, t cType, operands ...*node) *node {
 	n := &node{op: o, typ: t, operands: operands}
-	foldable := o >= opCast
+	foldable := o.dependsOnOperandsAlone()
 	for _, operand := range operands {
 		n.depth = max(n.depth, operand.depth+1)
 		foldable = foldable && operand.op == opConstant
@@ -254,6 +260,7 @@ func (p *parser) cast(n *node, t cType) *node {
 	return p.combine(opCast, t, n)
 }
 
+// unary parses an operand with its prefixes and subscripts. Each prefix becomes a binary operation.
 func (p *parser) unary() *node {
 	defer p.leave()
 	if !p.enter() {
@@ -304,6 +311,7 @@ func (p *parser) addressOf(n *node) *node {
 	return p.fail("no address for the operand before", p.peek(0).text)
 }
 
+// primary parses a literal, a name, or something in parentheses.
 func (p *parser) primary() *node {
 	if p.peek(0).kind == tokenString {
 		return &node{op: opString, typ: p.machine.pointerTo(charType), text: []byte(p.stringLiteral())}
@@ -321,6 +329,7 @@ func (p *parser) primary() *node {
 		return p.fail("unexpected", t.text)
 	}
 
+	// Macros leave fields as (REC)->name.
 	if p.peek(0).text == "REC" && p.peek(1).is(")") {
 		p.next()
 		p.next()
@@ -362,6 +371,7 @@ func (p *parser) member() *node {
 	return p.fieldNode(opField, name)
 }
 
+// fieldNode returns the node of opField or opAddress for the field with a name.
 func (p *parser) fieldNode(o op, name string) *node {
 	field := p.fields[name]
 	if field == nil {

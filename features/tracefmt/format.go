@@ -8,12 +8,17 @@ import (
 
 // A Format describes the raw bytes of one tracepoint.
 type Format struct {
+	// System and Name are the two parts of a name such as sched:sched_switch.
 	System, Name string
-	ID           uint64
+	// ID is the kernel's number for the tracepoint, which is the Config of its event's attr.
+	ID uint64
 	// Fields starts with those that every tracepoint has, whose names start with "common_".
-	Fields   []Field
+	Fields []Field
+	// PrintFmt is the print format: the C arguments of the printf with which the kernel
+	// prints a sample. [Format.AppendPrinted] evaluates it.
 	PrintFmt string
-	Text     string // all of the format file
+	// Text is all of the format file.
+	Text string
 
 	program *program
 }
@@ -23,10 +28,10 @@ type Kind uint8
 
 // The kinds of field.
 const (
-	Integer Kind = iota
-	Pointer      // an Integer that is an address
-	String       // an array of char
-	Array        // of integers; anything of an unknown shape is an array of bytes
+	Integer Kind = iota // of 1, 2, 4 or 8 bytes
+	Pointer             // an Integer that is an address
+	String              // an array of char
+	Array               // of integers; anything of an unknown shape is an array of bytes
 )
 
 // A Location says where the bytes of a field are.
@@ -44,7 +49,7 @@ const (
 type Field struct {
 	Name         string
 	Type         string // as declared, such as "unsigned long" or "char[16]"
-	Offset, Size int
+	Offset, Size int    // in bytes, within the sample's raw data
 	Signed       bool
 	Kind         Kind
 	Location     Location

@@ -67,7 +67,8 @@ func (e *evaluator) printAddress(kind byte, addr uint64, kernel Names) {
 
 	switch kind {
 	case 'S', 'F', 'B', 's', 'f':
-		e.printSymbol(long.unsigned(addr), kind != 's' && kind != 'f', kernel)
+		withOffset := kind != 's' && kind != 'f'
+		e.printSymbol(long.unsigned(addr), withOffset, kernel)
 		return
 	case 'e':
 		const maxErrno = 4095

@@ -20,7 +20,7 @@ const (
 	maxOutput     = 1 << 20
 )
 
-// Names finds the kernel's symbols, for conversions such as %pS.
+// Names finds the kernel's symbols, for print formats that show an address as a function, as %pS does.
 type Names interface {
 	// KernelSymbol returns the symbol that covers addr and the offset of addr in it, or an empty name.
 	KernelSymbol(addr uint64) (name string, offset uint64)

@@ -12,7 +12,7 @@ import (
 
 // A Value is a field of one sample.
 type Value struct {
-	Field *Field
+	Field *Field // says how to read Bytes
 	// Bytes is the part of the sample's raw data that holds the value. It is borrowed from there.
 	Bytes []byte
 }
@@ -25,7 +25,7 @@ const (
 	locatorOffsetBits = 16
 )
 
-// Value finds the field in a sample's raw data. The error wraps [header.ErrTruncated].
+// Value finds the field in a sample's raw data. If raw is too short for it, the error wraps [header.ErrTruncated].
 func (f *Field) Value(raw []byte) (Value, error) {
 	start, size := f.extent(raw)
 	end := start + size

@@ -9,13 +9,16 @@ import (
 )
 
 // perfRules has the state of a replay that follows perf script.
+//
+// The kernel may defer the user part of a callchain: the sample ends in a cookie, and a later record of
+// its thread has the frames. perf prints such a sample when that record comes, and not at its own time.
 type perfRules struct {
 	on       bool
 	sideBand func(*records.Record, records.Body) // may be nil
 
 	waiting      map[int32][]*heldSample // for a deferred callchain, by tid
-	waitingBytes int
-	released     []waitingSample // Next has yet to deliver them
+	waitingBytes int                     // the size of their records
+	released     []waitingSample         // Next has yet to deliver them
 }
 
 // FollowPerf switches to the rules of perf script. FollowPerf in package session describes them.
@@ -31,6 +34,7 @@ func (r *Replayer) applyAndShow(rec *records.Record, body records.Body) {
 		return
 	}
 
+	// Applying an EXIT removes its thread.
 	if rec.Type() == records.TypeExit {
 		r.perf.sideBand(rec, body)
 		r.apply(body)
@@ -98,11 +102,16 @@ func (r *Replayer) resumeReleased() {
 	r.restore(w.heldSample)
 	r.locate(&r.sample, &r.raw)
 
-	if cookie, _ := r.chain.Cookie(); w.answer != nil && w.answer.Cookie == cookie {
+	cookie, _ := r.chain.Cookie()
+	switch {
+	case w.answer == nil:
+		// The cookie stays, and is printed as such.
+	case w.answer.Cookie == cookie:
 		r.chain = deferred.Join(r.chain, w.answer.IPs)
-	} else if w.answer != nil {
-		// perf takes a cookie that was passed over for an address.
-		r.chain[len(r.chain)-2] = uint64(records.ContextUser)
+	default:
+		// perf takes a cookie that was passed over for a user address.
+		const markerAndCookie = 2
+		r.chain[len(r.chain)-markerAndCookie] = uint64(records.ContextUser)
 	}
 	r.complete(r.chain)
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/goperfdata/go-perfdata/perfdata"
 )
 
-// ErrNotRecorded is wrapped by the error for a recording that has no counts, or not by what was asked for.
+// ErrNotRecorded is wrapped by the error of [All] if perf stat record did not make the recording,
+// or if it did not count each CPU, thread or interval as [By] asks.
 var ErrNotRecorded = errors.New("no counts")
 
 // By says what counts are split by, besides their event. Combine values with |. Zero gives totals.
@@ -29,9 +30,9 @@ type Status uint8
 
 // The statuses of a [Count].
 const (
-	Counted      Status = iota
-	NotCounted          // the counter never ran: it had no turn, or its thread slept
-	NotSupported        // the machine has no such counter
+	Counted      Status = iota // the count has a value
+	NotCounted                 // the counter never ran: it had no turn, or its thread slept
+	NotSupported               // the machine has no such counter
 )
 
 // String returns perf's words for the status.
@@ -49,10 +50,10 @@ func (s Status) String() string {
 
 // A Count is how much of an event there was.
 type Count struct {
-	Event int    // the index in [perfdata.Meta]
+	Event int    // the index in the Events of [perfdata.Meta]
 	Name  string // the event's name; the second of the same name is name#2
 
-	Status Status
+	Status Status  // whether there is a Value
 	Value  float64 // in Unit, and scaled for multiplexing; 0 unless Status is Counted
 	Unit   string  // such as "msec"; empty for a plain number
 
@@ -75,7 +76,7 @@ func Recorded(meta perfdata.Meta) bool {
 		return true
 	}
 
-	// Its pipes have no features, but their events show it.
+	// A pipe of perf stat has no features, but its events show it.
 	return len(meta.Events) > 0 && !slices.ContainsFunc(meta.Events, differsFromStat)
 }
 
@@ -88,10 +89,11 @@ func differsFromStat(event header.Event) bool {
 }
 
 // All reads a recording and yields its counts, in order of interval, event, CPU and thread.
-// r must be at its first record, and must not be in [perfdata.Stored] order.
+// r must not have been read from. Open it with [perfdata.FileOrder]; [perfdata.Stored] does not work.
 // An interval is yielded as soon as it ends, so a live stream can be followed.
 //
-// An error comes last, with an empty Count. After damage, the counts before it are of what was readable.
+// An error comes last, with an empty Count. A damaged recording yields the counts that
+// were readable, and then the error.
 func All(r *perfdata.Reader, by By) iter.Seq2[Count, error] {
 	return func(yield func(Count, error) bool) {
 		c := newCollector(r, by, func(count Count) bool { return yield(count, nil) })

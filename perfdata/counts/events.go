@@ -47,8 +47,10 @@ type eventTable struct {
 
 	tools       []int // the tool events without ids
 	perCPUTools []int // those of them that are read on every CPU, not just on the first
-	updateTool  int   // the position in tools that updates are about
-	updateRank  int   // the place in updateOrder of the last such update, or -1
+
+	// The updates of one tool event come in updateOrder, so one that goes back in it starts the next event.
+	updateTool int // the position in tools that updates are about
+	updateRank int // the place in updateOrder of the last such update, or -1
 }
 
 func newEventTable(meta perfdata.Meta) *eventTable {

@@ -23,13 +23,15 @@ type sum struct {
 	estimate float64 // the value, made up for multiplexing
 }
 
+// plus adds a reading. If scaled is set, it is extrapolated to all the time that its counter was enabled.
 func (s sum) plus(r reading, scaled bool) sum {
 	s.value += r.value
 	s.enabled += r.enabled
 	s.running += r.running
 
+	ranThroughout := r.running > 0 && r.running >= r.enabled
 	switch {
-	case !scaled, r.running >= r.enabled && r.running > 0:
+	case !scaled || ranThroughout:
 		s.estimate += float64(r.value)
 	case r.running > 0:
 		// perf drops the fraction of each counter.
@@ -53,13 +55,14 @@ func (c *collector) placeOf(key counter) place {
 // emit adds up readings by event and place, and yields the counts.
 func (c *collector) emit(readings map[counter]reading, time uint64) error {
 	sums := make([]map[place]sum, len(c.table.events))
-	everywhere := map[place]sum{}
+	everywhere := map[place]sum{} // a zero for each place, for the events that have no readings
 	for key, r := range readings {
 		if sums[key.event] == nil {
 			sums[key.event] = map[place]sum{}
 		}
 		p := c.placeOf(key)
-		sums[key.event][p] = sums[key.event][p].plus(r, c.scaled)
+		byPlace := sums[key.event]
+		byPlace[p] = byPlace[p].plus(r, c.scaled)
 		everywhere[p] = sum{}
 	}
 

@@ -13,7 +13,7 @@ import (
 
 // appendBranches appends the branch stack. Of brstack, brstacksym and brstackoff, only the first counts.
 func (f *formatter) appendBranches(b []byte, l *eventLayout, s *session.Sample) []byte {
-	bySymbol := l.Fields&(line.BrStack|line.BrStackSym) == line.BrStackSym
+	bySymbol := l.Fields.Has(line.BrStackSym) && !l.Fields.Has(line.BrStack)
 	for i := range s.Record.BranchStack {
 		branch := &s.Record.BranchStack[i]
 		if !bySymbol {
@@ -28,12 +28,13 @@ func (f *formatter) appendBranches(b []byte, l *eventLayout, s *session.Sample) 
 }
 
 func (f *formatter) appendBranchEnd(b []byte, l *eventLayout, s *session.Sample, addr uint64) []byte {
-	if l.Fields&(line.BrStack|line.DSO) == line.BrStack {
+	// Bare addresses are what profile converters read, and need no lookup.
+	if l.Fields.Has(line.BrStack) && !l.Fields.Has(line.DSO) {
 		return line.AppendHex(b, addr)
 	}
 
 	frame := f.frameNear(s, addr)
-	function := outermost(f.locate(l, frame, l.Fields.Has(line.BrStackSym)))
+	function := outermost(f.locate(l, frame))
 	switch {
 	case l.Fields.Has(line.BrStack):
 		b = line.AppendHex(b, addr)
@@ -71,7 +72,9 @@ func appendBranchFlags(b []byte, branch *records.Branch) []byte {
 		b = append(b, 'N')
 	}
 
-	b = append(b, '/', letterIf(branch.InTx, 'X'), '/', letterIf(branch.Abort, 'A'), '/')
+	b = append(b, '/', letterIf(branch.InTx, 'X'))
+	b = append(b, '/', letterIf(branch.Abort, 'A'))
+	b = append(b, '/')
 	b = strconv.AppendUint(b, uint64(branch.Cycles), 10)
 
 	b = append(b, '/')

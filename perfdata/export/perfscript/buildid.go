@@ -29,9 +29,11 @@ const (
 	guestMachine = 0
 )
 
-// WriteBuildIDs prints the files of s, which must be new, as perf buildid-list does: those that the
-// header lists, or else those that have samples. withHits asks for the latter in any case.
-// The caller checks [session.Session.Err] afterwards.
+// WriteBuildIDs prints a line with the build id and the path of each program and library, as perf
+// buildid-list does. It takes the list in the recording's header. If there is none, or if withHits
+// is set (--with-hits), it reads s to its end and lists the files that have samples.
+//
+// s must not have been read from. As after [Write], check [session.Session.Err] too.
 func WriteBuildIDs(w io.Writer, s *session.Session, withHits bool) error {
 	layout, err := private.Of(s).Layout()
 	if err != nil {
@@ -52,15 +54,21 @@ func WriteBuildIDs(w io.Writer, s *session.Session, withHits bool) error {
 		files = filesOfRecords(s, hasTrace)
 	}
 
-	slices.SortFunc(files, func(a, b listedFile) int {
-		return cmp.Or(cmp.Compare(a.machine, b.machine), strings.Compare(a.path, b.path), strings.Compare(a.buildID, b.buildID))
-	})
+	slices.SortFunc(files, compareFiles)
 	for _, file := range slices.Compact(files) {
 		if _, err := fmt.Fprintf(w, "%-40s %s\n", file.buildID, file.path); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func compareFiles(a, b listedFile) int {
+	return cmp.Or(
+		cmp.Compare(a.machine, b.machine),
+		strings.Compare(a.path, b.path),
+		strings.Compare(a.buildID, b.buildID),
+	)
 }
 
 // filesOfHeader returns the entries of the BUILD_ID feature. Of several for one path, perf keeps the last.

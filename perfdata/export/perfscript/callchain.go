@@ -26,13 +26,16 @@ func (f *formatter) appendLocation(b []byte, l *eventLayout, s *session.Sample) 
 	chain := s.Callchain
 	limit := f.maxStack()
 
+	// With --call-graph lbr, the branch stack replaces the user part, if perf gets that far.
 	if l.attr.BranchSampleType&header.BranchCallStack != 0 {
-		if user := slices.Index(chain[:min(limit, len(chain))], uint64(records.ContextUser)); user >= 0 {
+		reached := chain[:min(limit, len(chain))]
+		if user := slices.Index(reached, uint64(records.ContextUser)); user >= 0 {
 			b = f.appendChain(b, l, s, chain[:user], limit)
 			return f.appendCallStack(b, l, s)
 		}
 	}
 
+	// The frames that the kernel stored come before those that were unwound, and each part has its own limit.
 	stored := len(chain)
 	if l.attr.SampleType&header.SampleStackUser != 0 && !replay.HasUserFrames(s.Record.Misc, s.Record.Callchain) {
 		stored = replay.UserPart(s.Record.Misc, chain)

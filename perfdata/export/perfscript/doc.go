@@ -4,6 +4,9 @@
 //	defer s.Close()
 //	err := perfscript.Write(os.Stdout, s, &perfscript.Options{Fields: []string{"+pid"}})
 //
-// The bytes are those of perf 7.3, and so are the rules behind them, even where package
-// session has better ones. docs/samples.md lists where they differ.
+// The text is that of perf 7.3, byte for byte. To get there, [Write] takes over perf's rules where
+// package session has others: for example, a thread that has exited loses its name.
+// docs/samples.md lists the few places where the text differs from perf's.
+//
+// [WriteBuildIDs] does the same for perf buildid-list.
 package perfscript

@@ -124,6 +124,7 @@ func parseFields(lists []string) (*fieldRequest, error) {
 	return r, nil
 }
 
+// apply takes in the value of one -F.
 func (r *fieldRequest) apply(value string) error {
 	if value == "" {
 		return errors.New("the list of fields is empty")
@@ -201,6 +202,7 @@ func (r *fieldRequest) applyWord(word string, first, last eventKind) error {
 	return nil
 }
 
+// change adds or removes a field. forAll says that the list has no prefix.
 func (k *kindRequest) change(field line.Fields, remove, forAll bool) {
 	k.changed = true
 	k.emptiedAs = ""

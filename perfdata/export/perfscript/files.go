@@ -21,6 +21,7 @@ func newMappedFiles(s *session.Session, cache *objfile.Cache) mappedFiles {
 	}
 }
 
+// file returns the ELF file of a map, or nil.
 func (m *mappedFiles) file(in *session.Map) *objfile.File {
 	file, searched := m.files[in.Object]
 	if !searched && in.Object.Kind == session.ObjectFile {

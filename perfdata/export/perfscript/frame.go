@@ -27,9 +27,11 @@ func (f *formatter) frameNear(s *session.Sample, addr uint64) session.Frame {
 		return frame
 	}
 
-	user, kernel := records.ModeUser, records.ModeKernel
+	// Try the other half of the same machine's address space.
+	var user, kernel records.Misc
 	switch frame.Mode {
 	case records.ModeUser, records.ModeKernel:
+		user, kernel = records.ModeUser, records.ModeKernel
 	case records.ModeGuestUser, records.ModeGuestKernel:
 		user, kernel = records.ModeGuestUser, records.ModeGuestKernel
 	default:
@@ -39,7 +41,9 @@ func (f *formatter) frameNear(s *session.Sample, addr uint64) session.Frame {
 	if frame.Mode == kernel {
 		return frameAt(&s.Maps, user, addr)
 	}
-	if frame = frameAt(&s.Maps, kernel, addr); frame.Map != nil && frame.Map.Start == 0 {
+
+	frame = frameAt(&s.Maps, kernel, addr)
+	if frame.Map != nil && frame.Map.Start == 0 {
 		frame.Map = nil // the kernel's addresses were hidden, so its map covers everything
 	}
 	return frame
@@ -85,8 +89,8 @@ func (f *formatter) frameText(l *eventLayout, frame session.Frame, stacked bool)
 }
 
 // locate looks a frame up, unless no field would show the result.
-func (f *formatter) locate(l *eventLayout, frame session.Frame, forInlines bool) []symbolize.Location {
-	if forInlines || l.Fields.Has(line.Sym|line.DSOff|line.SrcLine) {
+func (f *formatter) locate(l *eventLayout, frame session.Frame) []symbolize.Location {
+	if l.Fields.Has(line.Sym | line.DSOff | line.SrcLine | line.BrStackSym) {
 		return f.lookup(frame)
 	}
 	return nil
@@ -100,6 +104,7 @@ func outermost(found []symbolize.Location) symbolize.Location {
 	return found[len(found)-1]
 }
 
+// innermost returns the most deeply inlined call among the results of a lookup, which has the line of the address.
 func innermost(found []symbolize.Location) symbolize.Location {
 	if len(found) == 0 {
 		return symbolize.Location{}
@@ -109,7 +114,7 @@ func innermost(found []symbolize.Location) symbolize.Location {
 
 // appendSampledFrame appends text such as "           401136 main+0x16 (/bin/app)".
 func (f *formatter) appendSampledFrame(b []byte, l *eventLayout, frame session.Frame) []byte {
-	found := f.locate(l, frame, false)
+	found := f.locate(l, frame)
 
 	b = append(b, ' ')
 	b = line.AppendAddress(b, frame.Address)
@@ -122,10 +127,16 @@ func (f *formatter) appendSampledFrame(b []byte, l *eventLayout, frame session.F
 
 // appendStackFrame appends a line for each call that is inlined at a frame, and one for the function around them.
 func (f *formatter) appendStackFrame(b []byte, l *eventLayout, frame session.Frame) []byte {
-	found := f.locate(l, frame, !f.opts.NoInline)
+	if f.opts.NoInline {
+		found := f.locate(l, frame)
+		return f.appendStackLine(b, l, frame, outermost(found), innermost(found))
+	}
+
+	// Inlined calls get their lines even if no field names them.
+	found := f.lookup(frame)
 	function := outermost(found)
-	if f.opts.NoInline || len(found) == 0 {
-		return f.appendStackLine(b, l, frame, function, innermost(found))
+	if len(found) == 0 {
+		return f.appendStackLine(b, l, frame, function, function)
 	}
 
 	for _, call := range found {
@@ -149,7 +160,10 @@ func (f *formatter) appendStackFrame(b []byte, l *eventLayout, frame session.Fra
 	return b
 }
 
-func (f *formatter) appendStackLine(b []byte, l *eventLayout, frame session.Frame, function, source symbolize.Location) []byte {
+// appendStackLine appends a frame that is no inlined call. function gives its name, and source its line.
+func (f *formatter) appendStackLine(
+	b []byte, l *eventLayout, frame session.Frame, function, source symbolize.Location,
+) []byte {
 	b = append(b, '\t')
 	b = line.AppendAddress(b, frame.Address)
 	b = appendSymbolAndDSO(b, l, frame, function)

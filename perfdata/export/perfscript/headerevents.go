@@ -149,9 +149,11 @@ func constantName(prefix string, names []string, number uint64) string {
 
 // cacheConfigName names the three low bytes of a config: the cache, the operation and the result.
 func cacheConfigName(config uint64) string {
-	cache := constantName("PERF_COUNT_HW_CACHE_", cacheConstants, config&0xff)
-	op := constantName("PERF_COUNT_HW_CACHE_OP_", cacheOpConstants, config>>8&0xff)
-	result := constantName("PERF_COUNT_HW_CACHE_RESULT_", cacheResultConstants, config>>16&0xff)
+	configByte := func(index int) uint64 { return uint64(byte(config >> (8 * index))) }
+
+	cache := constantName("PERF_COUNT_HW_CACHE_", cacheConstants, configByte(0))
+	op := constantName("PERF_COUNT_HW_CACHE_OP_", cacheOpConstants, configByte(1))
+	result := constantName("PERF_COUNT_HW_CACHE_RESULT_", cacheResultConstants, configByte(2))
 	if cache == "" || op == "" || result == "" {
 		return ""
 	}

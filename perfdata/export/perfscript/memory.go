@@ -64,7 +64,7 @@ func (f *formatter) appendDataAddress(b []byte, l *eventLayout, s *session.Sampl
 		return b
 	}
 	frame := f.frameNear(s, s.Record.Addr)
-	return appendSymbolAndDSO(b, l, frame, outermost(f.locate(l, frame, false)))
+	return appendSymbolAndDSO(b, l, frame, outermost(f.locate(l, frame)))
 }
 
 // appendPages appends the fields that end a line.

@@ -17,8 +17,8 @@ type formatter struct {
 	*recording
 	lookup func(session.Frame) []symbolize.Location
 	frames frameCache
-	chain  records.Callchain
-	kernel kernelNames
+	chain  records.Callchain // the buffer of stepIntoLeafCaller
+	kernel kernelNames       // kept here so that passing it to a print format allocates nothing
 }
 
 // AppendSample implements [pipeline.Formatter].

@@ -28,15 +28,6 @@ func anyContains(intervals []interval, n uint64) bool {
 	return slices.ContainsFunc(intervals, func(i interval) bool { return i.first <= n && n <= i.last })
 }
 
-// begin does what precedes the first record: it prints the header, and sets up the selection.
-func (p *printer) begin() (err error) {
-	if err := p.showHeader(); err != nil {
-		return err
-	}
-	p.selection, err = newSelection(&p.opts, p.session.Meta())
-	return err
-}
-
 func newSelection(opts *Options, meta perfdata.Meta) (selection, error) {
 	cpus, err := selectCPUs(opts.CPUs, meta)
 	if err != nil {
@@ -46,7 +37,15 @@ func newSelection(opts *Options, meta perfdata.Meta) (selection, error) {
 	if err != nil {
 		return selection{}, fmt.Errorf("%w %q: %w", ErrTime, opts.Time, err)
 	}
-	return selection{pids: opts.PIDs, tids: opts.TIDs, comms: opts.Comms, dsos: opts.DSOs, cpus: cpus, times: times}, nil
+
+	return selection{
+		pids:  opts.PIDs,
+		tids:  opts.TIDs,
+		comms: opts.Comms,
+		dsos:  opts.DSOs,
+		cpus:  cpus,
+		times: times,
+	}, nil
 }
 
 // has reports whether a sample is printed.

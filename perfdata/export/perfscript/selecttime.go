@@ -9,7 +9,8 @@ import (
 	"github.com/goperfdata/go-perfdata/features"
 )
 
-// ErrTime is the cause of an error about [Options.Time].
+// ErrTime is wrapped by the error of [Write] if [Options.Time] is malformed, or needs the
+// times of the first and last sample and the recording does not state them.
 var ErrTime = errors.New("cannot select the time")
 
 var (
@@ -94,7 +95,8 @@ func parseSeconds(text string) (ns uint64, ok bool) {
 		return 0, false
 	}
 
-	ns, err := strconv.ParseUint(whole+fraction+strings.Repeat("0", decimals-len(fraction)), 10, 64)
+	digits := whole + fraction + strings.Repeat("0", decimals-len(fraction))
+	ns, err := strconv.ParseUint(digits, 10, 64)
 	return ns, err == nil
 }
 
@@ -109,7 +111,8 @@ func parsePercentRanges(text string, recorded features.SampleTime) ([]interval, 
 		if !ok {
 			return nil, errTimeSyntax
 		}
-		if within := min(from, to) >= 0 && max(from, to) <= 1; !within {
+		within := min(from, to) >= 0 && max(from, to) <= 1
+		if !within {
 			return nil, errTimeBeyond
 		}
 

@@ -13,8 +13,11 @@ import (
 	"github.com/goperfdata/go-perfdata/records"
 )
 
-// Write prints the samples of s, which must be new, as perf script does. It switches s to
-// perf's rules. w should be buffered. The caller checks [session.Session.Err] afterwards.
+// Write reads s to its end, and prints its samples to w as perf script does. s must not have
+// been read from, and w should be buffered.
+//
+// The error is about the options or w. If the recording is damaged, what is readable is
+// printed and the error is in [session.Session.Err], so check that too.
 func Write(w io.Writer, s *session.Session, opts *Options) error {
 	p := &printer{session: s}
 	if opts != nil {
@@ -106,7 +109,6 @@ func (p *printer) newFormatter(names *pipeline.Names) *formatter {
 // read goes through the session, and hands what is to be printed to out.
 func (p *printer) read(out *pipeline.Printer) {
 	p.out = out
-
 	p.err = p.begin()
 
 	for p.err == nil && out.Err() == nil && p.session.Next() {
@@ -117,6 +119,16 @@ func (p *printer) read(out *pipeline.Printer) {
 	}
 }
 
+// begin does what precedes the first record: it prints the header, and sets up the selection.
+func (p *printer) begin() (err error) {
+	if err := p.showHeader(); err != nil {
+		return err
+	}
+	p.selection, err = newSelection(&p.opts, p.session.Meta())
+	return err
+}
+
+// printSample leaves a sample to the pipeline's formatters, unless its text depends on the samples before it.
 func (p *printer) printSample(s *session.Sample) {
 	if p.recording.hidesGuest(s) {
 		p.hiddenGuests++

@@ -6,10 +6,10 @@ import (
 	"strconv"
 )
 
+// callHelper returns a number, or a pointer to the text that it has put at the end of out.
 func (e *evaluator) callHelper(n *node) operand {
 	// The arguments come first, because they may build texts of their own.
-	const maxArguments = 7
-	var args [maxArguments]operand
+	var args [hexDumpArguments]operand
 	for i, arg := range n.operands {
 		args[i] = e.evaluate(arg)
 	}
@@ -23,7 +23,8 @@ func (e *evaluator) callHelper(n *node) operand {
 	case helperLength:
 		return operand{bits: uint64(len(first.bytes))}
 	case helperStrlen:
-		return operand{bits: uint64(len(e.cString(e.elements(first, 0, 1))))}
+		text := e.cString(e.elements(first, 0, 1))
+		return operand{bits: uint64(len(text))}
 	case helperSwap:
 		return operand{bits: bits.ReverseBytes64(first.bits) >> (64 - 8*n.typ.size)}
 
@@ -99,6 +100,7 @@ func (e *evaluator) printFlags(call *node, flags uint64, separator []byte) {
 	}
 }
 
+// printSymbolic prints the name of the first entry with a value, or else the number.
 func (e *evaluator) printSymbolic(call *node, value uint64) {
 	t := call.operands[0].typ
 	e.steps += len(call.table)
@@ -136,7 +138,7 @@ func (e *evaluator) printArray(array operand, count, size uint64) {
 func (e *evaluator) bit(mask []byte, i int) bool {
 	at := i / 8
 	if e.machine.bigEndian() {
-		at ^= e.machine.longSize - 1
+		at ^= e.machine.longSize - 1 // counts the bytes of each long from its end
 	}
 	return at < len(mask) && mask[at]>>(i%8)&1 != 0
 }
@@ -235,6 +237,7 @@ func (e *evaluator) printHexRow(dump hexDump, row []byte) {
 		return
 	}
 
+	// A full row has two digits for each byte and a space after each group. One more space follows.
 	textColumn := 2*dump.rowSize + dump.rowSize/group + 1
 	e.out = insertPadding(e.out, len(e.out), start+textColumn-len(e.out), ' ')
 	for _, c := range row {

@@ -9,66 +9,28 @@ import (
 	"strings"
 )
 
-// slowdownLimit is the most that a row's time may be, as a multiple of the other commit's.
-const slowdownLimit = 1.10
+// release1 is the start of the hash of that release's commit.
+const release1 = "adcad53"
 
-// againstCommit prints each of our commands beside the same command of another commit.
-// It fails if any is over slowdownLimit.
-func (b *bench) againstCommit(commit string) error {
-	chosen := b.distinctRows()
-	if len(chosen) == 0 {
-		return fmt.Errorf("no row matches -only %q", b.only)
-	}
-	baseline, err := b.buildCommit(commit)
-	if err != nil {
-		return err
-	}
-
-	fmt.Printf("| Command | File | Seconds | At %s | Ratio | Ratio of CPU time | MiB | At %[1]s |\n", commit)
-	fmt.Println("|---|---|--:|--:|--:|--:|--:|--:|")
-	slower := 0
-	for _, r := range chosen {
-		file := recording(*data, r.file)
-		ours := b.job(b.programs, r.ours, file)
-		base := b.job(baseline, r.ours, file)
-		if err := measure(ours, base); err != nil {
-			return err
-		}
-
-		ratio := ours.seconds() / base.seconds()
-		mark := ""
-		if ratio > slowdownLimit {
-			mark = ", **slower**"
-			slower++
-		}
-		fmt.Printf("| `%s` | %s | %.3f | %.3f | %.2f%s | %.2f | %d | %d |\n",
-			short(r.ours), r.file, ours.seconds(), base.seconds(), ratio, mark,
-			ours.cpuSeconds()/base.cpuSeconds(), ours.peakMiB, base.peakMiB)
-	}
-
-	if slower > 0 {
-		return fmt.Errorf("%d of %d rows take more than %.2f times as long as at %s", slower, len(chosen), slowdownLimit, commit)
-	}
-	return nil
+// A baseline is another commit, whose commands run beside ours.
+type baseline struct {
+	programs   programs // nil without -against
+	isRelease1 bool
 }
 
-// distinctRows returns the chosen rows without their peers. A command with two peers appears once.
-func (b *bench) distinctRows() []row {
-	var distinct []row
-	seen := map[row]bool{}
-	for _, r := range rows {
-		// Some rows cannot be compared with every commit, so they run only on request.
-		if r.notInRelease1 && *only == "" {
-			continue
-		}
+// has reports whether the commit does the same work in a row as the working tree.
+func (c baseline) has(r row) bool {
+	lacksCommand := c.isRelease1 && r.notInRelease1
+	return c.programs != nil && !lacksCommand
+}
 
-		ourSide := row{ours: r.ours, file: r.file}
-		if b.chosen(ourSide) && !seen[ourSide] {
-			seen[ourSide] = true
-			distinct = append(distinct, ourSide)
-		}
+func (b *bench) loadBaseline(commit string) (baseline, error) {
+	hash, err := output(".", "git", "rev-parse", "--verify", commit+"^{commit}")
+	if err != nil {
+		return baseline{}, err
 	}
-	return distinct
+	built, err := b.buildCommit(commit)
+	return baseline{programs: built, isRelease1: strings.HasPrefix(hash, release1)}, err
 }
 
 // buildCommit builds the programs of a commit from a copy of its files, and leaves the repository as it is.

@@ -1,21 +1,15 @@
 //go:build linux
 
-// Compare times this module's commands, and prints tables as in docs/performance.md.
+// Compare times this module's commands, and prints the tables of docs/performance.md.
 //
-// Against their peers, where a row whose peer is not given shows our side alone:
+//	go run ./internal/testkit/bench/compare -data DIR [flags]
 //
-//	go run ./internal/testkit/bench/compare -data DIR [-large DIR] [-floor PATH] [-rust PATH] [-perf6.1 PATH] [-perf7.3 PATH] [-samply PATH]
-//
-// Against the same commands of another commit:
-//
-//	go run ./internal/testkit/bench/compare -data DIR -against COMMIT
-//
-// DIR holds the recordings that ../record makes. The two sides of a row take
-// turns, so that both meet the same noise.
+// DIR holds the recordings that ../record makes. The other flags name peers, another commit
+// and further inputs, and a row that lacks what it needs is left out. The commands that are
+// compared take turns, so that all meet the same noise.
 package main
 
 import (
-	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -23,30 +17,41 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"time"
 )
 
 var (
 	data    = flag.String("data", "", "the `folder` of recordings")
-	against = flag.String("against", "", "compare with this `commit`, and not with the peers")
 	large   = flag.String("large", "", "a `folder` with some of the recordings at ten times the size")
+	vmlinux = flag.String("vmlinux", "", "the `path` of a kernel with debug information")
+	tmpfs   = flag.String("tmpfs", "/dev/shm", "a `folder` in memory for outputs")
+
+	against = flag.String("against", "", "also compare with this `commit`")
 	floor   = flag.String("floor", "", "the scan job with fixed offsets and no checks")
 	rust    = flag.String("rust", "", "the scan job on the Rust crate linux-perf-data")
 	perf61  = flag.String("perf6.1", "", "perf 6.1")
 	perf73  = flag.String("perf7.3", "", "perf 7.3")
-	samply  = flag.String("samply", "", "samply, the peer for unwinding")
-	tmpfs   = flag.String("tmpfs", "/dev/shm", "a `folder` in memory for outputs")
-	runs    = flag.Int("runs", 9, "runs of each command; a slow one gets fewer")
-	only    = flag.String("only", "", "run only the rows whose command, a space and file name match this `regexp`")
+	samply  = flag.String("samply", "", "samply, the peer for unwinding and timelines")
+	llvm    = flag.String("llvm-symbolizer", "", "llvm-symbolizer, the peer for source lines")
+
+	runs     = flag.Int("runs", 9, "runs of each command")
+	patience = flag.Duration("patience", 3*time.Second, "do not run a command again once it has used this much `time`")
+	only     = flag.String("only", "", "run only the rows whose command, a space and input match this `regexp`")
 )
 
-const module = "github.com/goperfdata/go-perfdata"
+const (
+	module       = "github.com/goperfdata/go-perfdata"
+	benchPackage = module + "/internal/testkit/bench"
+)
 
 // A bench is what all rows of one run share.
 type bench struct {
-	work     string         // a temporary folder for the programs that are built
-	out      string         // the path that OUT stands for
-	programs programs       // those of the working tree, and the peers
-	only     *regexp.Regexp // chooses the rows
+	work     string   // a temporary folder for the programs and inputs that are built
+	out      string   // the path that OUT stands for
+	programs programs // those of the working tree, and the peers
+	baseline baseline
+	only     *regexp.Regexp  // chooses the rows
+	jobs     map[string]*job // the latest of each command line
 }
 
 // programs maps the first word of a command to a path. That of a peer that was not given is empty.
@@ -58,8 +63,8 @@ func main() {
 	if *data == "" {
 		log.Fatal("-data is required")
 	}
-	if *runs < 1 {
-		log.Fatal("-runs must be at least 1")
+	if *runs < 1 || *patience < 0 {
+		log.Fatal("-runs must be at least 1, and -patience at least 0")
 	}
 	if err := run(); err != nil {
 		log.Fatal(err)
@@ -84,13 +89,16 @@ func run() error {
 	}
 	defer os.RemoveAll(outputs)
 
-	b := bench{work: work, out: filepath.Join(outputs, "out"), only: chosen}
-	b.programs, err = build(".", module+"/internal/testkit/bench/scan", filepath.Join(work, "ours"))
+	b := bench{work: work, out: filepath.Join(outputs, "out"), only: chosen, jobs: map[string]*job{}}
+	b.programs, err = build(".", benchPackage+"/scan", filepath.Join(work, "ours"))
 	if err != nil {
 		return err
 	}
 	if *against != "" {
-		return b.againstCommit(*against)
+		b.baseline, err = b.loadBaseline(*against)
+		if err != nil {
+			return err
+		}
 	}
 
 	b.programs["cp"] = "cp"
@@ -99,7 +107,8 @@ func run() error {
 	b.programs["perf6.1"] = *perf61
 	b.programs["perf7.3"] = *perf73
 	b.programs["samply"] = *samply
-	return errors.Join(b.againstPeers(), b.memory(flatMemory, plainFiles), b.memory([]string{top}, stackCopyFiles))
+	b.programs["llvm-symbolizer"] = *llvm
+	return b.printTables()
 }
 
 // build compiles perfdump and scan, from the source tree that dir is in, into the folder bin.
@@ -120,9 +129,4 @@ func output(dir, program string, args ...string) (string, error) {
 		return "", fmt.Errorf("%v: %w", cmd, err)
 	}
 	return string(out), nil
-}
-
-// recording returns the path of a recording, such as "flat", in a folder.
-func recording(dir, name string) string {
-	return filepath.Join(dir, name+".data")
 }

@@ -108,6 +108,23 @@ func TestDamageCostsOnlyItsUnit(t *testing.T) {
 	}
 }
 
+func TestAddressInNoUnitReadsNoneThatArangesCovers(t *testing.T) {
+	f, _ := fixture(t, "gcc5")
+	d := openData(t, f, "")
+
+	// Leave a gap in the code by taking the last byte off the first range. Its length follows a header and an address.
+	const firstAddressAt, firstLengthAt = 16, 24
+	order := f.ELF().ByteOrder
+	aranges := sectionOf(t, f, ".debug_aranges")
+	length := order.Uint64(aranges[firstLengthAt:]) - 1
+	order.PutUint64(aranges[firstLengthAt:], length)
+
+	frames, err := d.Lookup(order.Uint64(aranges[firstAddressAt:]) + length)
+	if read := len(d.file.units.values); frames != nil || err != nil || read != 0 {
+		t.Errorf("got %s, %v after reading %d units; want nothing, from none", spell(frames), err, read)
+	}
+}
+
 // debug/dwarf never returns from this.
 func TestNumberWithoutAnEndIsReported(t *testing.T) {
 	f, addresses := fixture(t, "gcc5")

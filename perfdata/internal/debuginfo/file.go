@@ -49,7 +49,7 @@ type file struct {
 
 	// Each of these does its work once.
 	listed      func() *unitIndex // from .debug_aranges
-	scanned     func() *unitIndex // from the units
+	scanned     func() *unitIndex // from the units that it does not cover
 	unitOffsets func() []uint64
 	supplement  func() (*file, error)
 	dwp         func() (*dwp, error)

@@ -8,14 +8,16 @@ import (
 // A unitIndex gives the offsets of the units that hold an address.
 type unitIndex struct {
 	spans[uint64]
-	units map[uint64]bool // those that it covers
+	units map[uint64]bool // those that .debug_aranges names, and whether it gives code for them
 	err   error           // why it may lack some
 }
 
 // readAranges reads .debug_aranges, which spares a visit to every unit. Clang and Go write none,
-// so it may cover only some units. Damage in it is no error, since the units have the same facts.
+// so it may cover only some units. Damage in it is no error, since the units have the same facts:
+// then it counts as covering none.
 func (f *file) readAranges() *unitIndex {
 	index := &unitIndex{units: map[uint64]bool{}}
+	damaged := false
 	for start := uint64(0); start < uint64(len(f.aranges.data)); {
 		c := f.aranges.at(start)
 		var set format
@@ -29,28 +31,42 @@ func (f *file) readAranges() *unitIndex {
 		set.check(&c)
 
 		if c.err == nil {
-			index.units[unit] = true
+			index.units[unit] = false
 			pairSize := 2 * uint64(set.addressSize)
-			c.skip((start - c.pos) % pairSize) // pairs are aligned within the set
+			headerSize := c.pos - start
+			c.skip((pairSize - headerSize%pairSize) % pairSize) // pairs are aligned within the set
 		}
 		for c.more() {
 			address := c.uint(set.addressSize)
 			length := c.uint(set.addressSize)
 			if f.code.kept(address) {
 				index.add(extent{start: address, end: address + length}, unit)
+				index.units[unit] = true
 			}
 		}
+		damaged = damaged || c.err != nil
 		start = c.end()
+	}
+
+	if damaged {
+		for unit := range index.units {
+			index.units[unit] = false
+		}
 	}
 	index.sort()
 	return index
 }
 
-// readUnitRanges asks every unit for its addresses.
+// readUnitRanges asks the units that .debug_aranges does not cover for their addresses. One address
+// that is in no unit, as in a kernel's trampolines, brings a lookup here, and must not cost a visit to them all.
 func (f *file) readUnitRanges() *unitIndex {
 	index := &unitIndex{}
 	var problem firstError
+	covered := f.listed().units
 	for _, offset := range f.unitOffsets() {
+		if covered[offset] {
+			continue
+		}
 		u, err := f.unitAt(offset)
 		if err != nil {
 			problem.note(err)

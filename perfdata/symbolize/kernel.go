@@ -24,6 +24,7 @@ const bpfTag = "[bpf]"
 type kernel struct {
 	symbols *kallsyms
 	image   *binary // if there is no kallsyms
+	lines   *kernel // from vmlinux, if there is kallsyms and lines are wanted; or nil
 
 	slide uint64 // the recorded address of a symbol minus its address here
 	// ofRecording says that kallsyms is the user's or the recording's own, and so of its time.
@@ -40,7 +41,10 @@ func (k *kernel) lookup(f session.Frame) []Location {
 		found = k.image.locate(addr)
 	} else if symbol, tag, ok := k.symbols.find(addr); ok && (tag == "" || k.knowsOtherCode()) {
 		// A tag turns up where the image's map covers everything, because the addresses were hidden.
-		found = locationOf(symbol, addr)
+		found = k.sourceLines(recorded, tag)
+		outermost := &found[len(found)-1]
+		outermost.Function = ""
+		outermost.setSymbol(symbol, addr)
 	}
 
 	if found != nil {
@@ -48,6 +52,16 @@ func (k *kernel) lookup(f session.Frame) []Location {
 		outermost.Start = f.Address - outermost.Offset
 	}
 	return found
+}
+
+// sourceLines returns what vmlinux adds to a symbol of kallsyms, or else one empty location.
+func (k *kernel) sourceLines(recorded uint64, tag string) []Location {
+	if k.lines != nil && tag == "" {
+		if calls := k.lines.image.sourceLines(recorded - k.lines.slide); len(calls) > 0 {
+			return calls
+		}
+	}
+	return []Location{{}}
 }
 
 // knowsOtherCode reports whether kallsyms has all code outside the image where it was recorded.
@@ -118,6 +132,9 @@ func (z *Symbolizer) hostKernel() (*kernel, error) {
 			image = &session.Object{Kind: session.ObjectKernel} // the recording maps only modules
 		}
 		k, err := z.findHostKernel(image)
+		if err == nil && k.image == nil && z.opts.Lines {
+			k.lines = z.searchVmlinux(image)
+		}
 		z.kernel = &result[*kernel]{value: k, err: err}
 	}
 	return z.kernel.value, z.kernel.err

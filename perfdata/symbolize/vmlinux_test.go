@@ -2,6 +2,9 @@ package symbolize_test
 
 import (
 	"encoding/hex"
+	"fmt"
+	"path"
+	"slices"
 	"testing"
 
 	"github.com/goperfdata/go-perfdata/header"
@@ -35,4 +38,30 @@ func TestKernelImageAndModuleFilesNameTheirFunctions(t *testing.T) {
 			t.Errorf("%s: got %v; %s", s.Sample().IP().ObjectName(), got, z.Summary())
 		}
 	}
+}
+
+// A library stands for the kernel, with its function private as the reference symbol.
+// kallsyms calls that by another name, and has it at yet another address than the file and the recording.
+func TestKernelNamedByKallsymsTakesLinesFromVmlinux(t *testing.T) {
+	root := t.TempDir()
+	put(t, root, "vmlinux", stored("dwarf4", "lib.so"))
+	list := put(t, t.TempDir(), "kallsyms", []byte("ffffffff81000000 t private\nffffffff81000000 T alias\n"))
+	image := mapping(records.ModeKernel, kernelText, "[kernel.kallsyms]private", libraryID)
+	image.PID = -1
+	image.Pgoff = kernelText
+
+	// addr2line.txt has these for the address 0x409.
+	want := []string{"inner inline.c:4", "middle inline.c:8", "alias inline.c:15"}
+	r := resolve(symbolize.Options{Symfs: root, Kallsyms: list, Lines: true, Hermetic: true}, "", image)
+	var got []string
+	for _, l := range r.Lookup(r.frame(kernelText + 9)) {
+		got = append(got, fmt.Sprintf("%s %s:%d", l.Function, path.Base(l.File), l.Line))
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q; %s", got, want, r.Summary())
+	}
+
+	r = resolve(symbolize.Options{Kallsyms: list, Lines: true, Hermetic: true}, "", image)
+	r.expect(t, kernelText+9, "alias")
+	r.expectSummary(t, "")
 }

@@ -72,6 +72,7 @@ func readKallsyms(name string) (*blob, error) {
 	if err != nil {
 		return nil, err
 	}
+	preferHugePages(room)
 	text := bytes.NewBuffer(room[:0])
 	if _, err := text.ReadFrom(f); err != nil {
 		return nil, errors.Join(err, release())

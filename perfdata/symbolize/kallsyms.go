@@ -42,6 +42,8 @@ func parseKallsyms(text []byte) *kallsyms {
 	}
 
 	next := 0
+	var previous uint64
+	isSorted := true
 	for line := range bytes.Lines(text) {
 		lineStart := next
 		next += len(line)
@@ -61,28 +63,41 @@ func parseKallsyms(text []byte) *kallsyms {
 			entry.tag = k.addTag(tag, address, kind)
 		}
 		k.entries = append(k.entries, entry)
+		isSorted = isSorted && previous <= address
+		previous = address
 	}
 
-	// The kernel's own symbols come sorted, which the sort detects at little cost.
-	slices.SortFunc(k.entries, func(a, b kallsymsEntry) int {
-		if a.address != b.address {
-			return cmp.Compare(a.address, b.address)
-		}
-		return cmp.Compare(a.name, b.name)
-	})
+	// The kernel's own symbols come sorted, but not those of modules.
+	if !isSorted {
+		slices.SortFunc(k.entries, byAddressThenLine)
+	}
 	return k
+}
+
+func byAddressThenLine(a, b kallsymsEntry) int {
+	if a.address != b.address {
+		return cmp.Compare(a.address, b.address)
+	}
+	return cmp.Compare(a.name, b.name)
 }
 
 // cutKallsymsLine reads the start of a line. A malformed one has address 0.
 // It is the inner loop of naming kernel frames, which is why it does without strconv.
 func cutKallsymsLine(line []byte) (address uint64, kind byte, nameStart int) {
-	const maxDigits = 16
+	const (
+		maxDigits   = 16
+		usualDigits = "ffffffff" // on x86-64 and RISC-V, nearly every address starts with them
+	)
 
 	start := 0
 	for start < len(line) && isBlank(line[start]) {
 		start++
 	}
 	end := start
+	if bytes.HasPrefix(line[start:], []byte(usualDigits)) {
+		address = math.MaxUint32
+		end += len(usualDigits)
+	}
 	for end < len(line) && hexValues[line[end]] != notHex {
 		address = address<<4 | uint64(hexValues[line[end]])
 		end++

@@ -119,7 +119,8 @@ func (f *file) readUnitOffsets() []uint64 {
 	return offsets
 }
 
-// startsUnit reports whether an offset can be that of the unit after one that claims to reach to end.
+// startsUnit reports whether a unit can start at an offset. Inside the previous unit, which claims
+// to reach to end, that takes a valid header: either the offset or the claim is damaged.
 func (f *file) startsUnit(offset, end uint64) bool {
 	if offset >= end {
 		return true

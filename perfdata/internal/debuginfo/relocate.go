@@ -16,11 +16,8 @@ const (
 	droppedAddress = 1 // 0 would end a list of ranges
 )
 
-// The sizes of Elf64_Sym and Elf64_Rela.
-const (
-	symbolSize     = elf.Sym64Size
-	relocationSize = 24
-)
+// relocationSize is that of an Elf64_Rela.
+const relocationSize = 24
 
 // absoluteRelocations has, for each machine, the types that store a symbol's value in
 // 4 and in 8 bytes. The only others in DWARF are for the locations of variables.
@@ -108,7 +105,7 @@ func (l *linker) apply(target, relocations *section) error {
 func (l *linker) resolve(symbol uint32, addend uint64) (uint64, error) {
 	const sectionField = 6 // after the name, the type and the visibility
 
-	c := l.symbols.at(uint64(symbol)*symbolSize + sectionField)
+	c := l.symbols.at(uint64(symbol)*elf.Sym64Size + sectionField)
 	number := int(c.uint(2))
 	value := c.uint(8) + addend
 	if c.err != nil || number == int(elf.SHN_UNDEF) || number >= len(l.headers.Sections) {

@@ -160,7 +160,7 @@ func (p *dwp) element(array, index uint64, size int) uint64 {
 func (p *dwp) findRow(id uint64) (row uint64, ok bool) {
 	mask := p.slots - 1
 	slot := id & mask
-	stride := (id>>32)&mask | 1
+	stride := ((id >> 32) & mask) | 1
 	for range p.slots {
 		number := p.element(p.rowNumbers, slot, 4)
 		if number == 0 || number > p.rows {

@@ -79,9 +79,9 @@ func (f *file) readUnit(offset uint64) (*unit, error) {
 
 	if u.skeleton != nil && u.version >= 5 {
 		// A split unit names no bases: its tables start right after their headers.
-		lengthSize := uint64(2*u.offsetSize - 4)
-		u.strOffsetsBase = lengthSize + 4
-		u.rnglistsBase = lengthSize + 8
+		const strOffsetsHeader, rnglistsHeader = 4, 8 // what follows the length
+		u.strOffsetsBase = u.lengthSize() + strOffsetsHeader
+		u.rnglistsBase = u.lengthSize() + rnglistsHeader
 	}
 	if err := u.readRoot(); err != nil {
 		return nil, err

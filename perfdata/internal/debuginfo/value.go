@@ -21,6 +21,16 @@ func (f format) check(c *cursor) {
 // maxAddress has all the bits of an address set.
 func (f format) maxAddress() uint64 { return 1<<(8*f.addressSize) - 1 }
 
+// lengthSize is the size of the length that starts a unit or a table. 64-bit DWARF has a mark before it.
+func (f format) lengthSize() uint64 {
+	const markSize = 4
+
+	if f.offsetSize == 8 {
+		return markSize + 8
+	}
+	return 4
+}
+
 // variableSize stands for the size of what must be read to be skipped.
 const variableSize = -1
 

@@ -36,7 +36,11 @@ func Read(f *objfile.File) (*Table, error) {
 
 // search finds a table that an external linker has merged with other data.
 func search(f *objfile.File) *Table {
-	const maxTries = 16
+	const (
+		maxTries  = 16
+		alignment = 4
+		magicMask = 0xfffffff0 // the bits that all versions have set
+	)
 
 	section := f.ELF().Section(".data.rel.ro")
 	isGo := f.ELF().Section(".go.buildinfo") != nil || f.ELF().Section(".note.go.buildid") != nil
@@ -47,8 +51,7 @@ func search(f *objfile.File) *Table {
 	data, _ := f.SectionData(section) // if it is damaged, there is nothing to find
 	order := f.ELF().ByteOrder
 	tries := 0
-	for offset := 0; offset+wordsAt <= len(data) && tries < maxTries; offset += 4 {
-		const magicMask = 0xfffffff0
+	for offset := 0; offset+wordsAt <= len(data) && tries < maxTries; offset += alignment {
 		magic := order.Uint32(data[offset:])
 		if magic&magicMask != magicMask {
 			continue
@@ -68,6 +71,7 @@ func search(f *objfile.File) *Table {
 	return nil
 }
 
+// readAt reads a table that has a section of its own, at addr.
 func readAt(f *objfile.File, data []byte, addr uint64) (*Table, error) {
 	t, err := parseHeader(data, f.ELF().ByteOrder)
 	if err != nil {
@@ -102,6 +106,7 @@ const (
 	moduleWords     = 41
 )
 
+// useModule takes from a module where the code and the inline trees are.
 func (t *Table) useModule(f *objfile.File, m module) error {
 	if t.version < go118 {
 		return nil

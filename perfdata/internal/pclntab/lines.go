@@ -51,6 +51,7 @@ func (t *Table) valueAt(offset uint32, distance uint64) int32 {
 	return -1
 }
 
+// coveredSize returns where the last run ends.
 func (t *Table) coveredSize(offset uint32) (size uint64) {
 	for end := range t.runs(offset) {
 		size = end

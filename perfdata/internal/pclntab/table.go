@@ -88,27 +88,36 @@ func parseHeader(data []byte, order binary.ByteOrder) (*Table, error) {
 	t.entrySize = t.wordSize
 	if t.version == go12 {
 		t.splitGo12(data, count)
-	} else {
-		header.number(t.wordSize) // the number of files
-		if t.version >= go118 {
-			t.text = header.number(t.wordSize) // 0 from Go 1.26 on
-			t.entrySize = 4
-		}
-		for _, part := range []*[]byte{&t.names, &t.units, &t.files, &t.values, &t.functions} {
-			*part = from(data, header.number(t.wordSize))
-			if *part == nil {
-				return nil, errHeader
-			}
-		}
-		t.directory = t.functions
+	} else if err := t.split(data, &header); err != nil {
+		return nil, err
 	}
 
+	// The directory has two numbers for each function, and one more. The first test keeps that from overflowing.
 	room := uint64(len(t.directory)) / t.entrySize
-	if header.failed || count == 0 || count >= room || 2*count+1 > room {
+	fits := count < room && 2*count+1 <= room
+	if header.failed || count == 0 || !fits {
 		return nil, fmt.Errorf("%w: no room for %d functions", errHeader, count)
 	}
 	t.count = int(count)
 	return t, nil
+}
+
+// split reads the rest of a header of Go 1.16 or later, which has the offset of each part.
+func (t *Table) split(data []byte, header *cursor) error {
+	header.number(t.wordSize) // the number of files
+	if t.version >= go118 {
+		t.text = header.number(t.wordSize) // 0 from Go 1.26 on
+		t.entrySize = 4
+	}
+
+	for _, part := range []*[]byte{&t.names, &t.units, &t.files, &t.values, &t.functions} {
+		*part = from(data, header.number(t.wordSize))
+		if *part == nil {
+			return errHeader
+		}
+	}
+	t.directory = t.functions
+	return nil
 }
 
 // splitGo12 reads the oldest format, in which every offset counts from the header.
@@ -153,6 +162,7 @@ type function struct {
 	inlineTree []byte
 }
 
+// entry returns the address of the i-th function or, for count, the end of the last.
 func (t *Table) entry(i int) uint64 {
 	c := t.cursor(t.directory, 2*uint64(i)*t.entrySize)
 	return t.text + c.number(t.entrySize)

@@ -6,14 +6,13 @@ import (
 	"github.com/goperfdata/go-perfdata/perfdata/internal/demangle"
 )
 
-// A Binding ranks the aliases of one address. The highest wins.
-type Binding uint8
+// A binding is that of an ELF symbol. It ranks the aliases of one address, and the highest wins.
+type binding uint8
 
-// The bindings, as in ELF.
 const (
-	Weak Binding = iota
-	Local
-	Global
+	weak binding = iota
+	local
+	global
 )
 
 // An alias is one of the entries that start at one address.

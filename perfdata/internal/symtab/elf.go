@@ -268,6 +268,12 @@ func namesAddress(sym rawSymbol, at *place, names []byte) bool {
 	}
 }
 
+// IsMarker recognizes the labels that name no function: an assembler's local ones, such as ".L12",
+// and mapping symbols such as "$x" and "$d", which tell a disassembler what follows.
+func IsMarker(name string) bool {
+	return strings.HasPrefix(name, "$") || strings.HasPrefix(name, ".L") || strings.HasPrefix(name, "L0\x01")
+}
+
 // thumbBit marks a function of 32-bit Arm as Thumb code, and is no part of its address.
 const thumbBit = 1
 
@@ -295,13 +301,13 @@ func (src *source) entry(sym rawSymbol, at *place) entry {
 	}
 }
 
-func bindingOf(sym rawSymbol) Binding {
+func bindingOf(sym rawSymbol) binding {
 	switch elf.ST_BIND(sym.info) {
 	case elf.STB_WEAK:
-		return Weak
+		return weak
 	case elf.STB_GLOBAL:
-		return Global
+		return global
 	default:
-		return Local
+		return local
 	}
 }

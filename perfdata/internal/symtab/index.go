@@ -10,10 +10,10 @@ import (
 type entry struct {
 	start uint64
 	size  uint32 // for a label, the most that it may reach
-	name  uint32 // an offset into index.strings, or an index into index.names
+	name  uint32 // an offset into index.strings
 	outer int32  // the nearest earlier sized entry that ends after this one, or noEntry
 
-	binding Binding
+	binding binding
 	label   bool // it states no size
 	untyped bool // it is neither a function nor an object
 }
@@ -33,8 +33,7 @@ func clampSize(start, size uint64) uint32 {
 // An index has the entries of one symbol table, by address. Aliases keep the order of that table.
 type index struct {
 	entries []entry
-	strings []byte   // the string table of an ELF file, where it is mapped
-	names   []string // or else the names of a list
+	strings []byte // the string table, where it is mapped
 }
 
 // finish sorts the entries, and links each to the one around it.
@@ -139,16 +138,11 @@ func (x *index) startingAt(start uint64) []entry {
 
 // name returns an entry's name, or "" if it is damaged.
 func (x *index) name(e *entry) string {
-	if x.names != nil {
-		return x.names[e.name]
-	}
 	return string(stringAt(x.strings, e.name))
 }
 
+// isNamed compares without a copy of the name.
 func (x *index) isNamed(e *entry, name string) bool {
-	if x.names != nil {
-		return x.names[e.name] == name
-	}
 	return string(stringAt(x.strings, e.name)) == name
 }
 

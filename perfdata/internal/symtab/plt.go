@@ -29,7 +29,8 @@ type stub struct {
 // findStub names an address in a stub as "name@plt", and the rest of .plt as ".plt".
 func (t *Table) findStub(addr uint64) (Symbol, bool) {
 	for _, src := range t.sources {
-		if !src.mayHaveStubAt(addr) {
+		section := sectionAt(src.stubSections, addr)
+		if section == nil {
 			continue
 		}
 
@@ -40,14 +41,12 @@ func (t *Table) findStub(addr uint64) (Symbol, bool) {
 			return Symbol{Start: s.start, End: s.end, Name: t.targetOf(s) + stubSuffix}, true
 		}
 
-		if section := sectionAt(src.stubSections, addr); section.Name == ".plt" {
+		if section.Name == ".plt" {
 			return Symbol{Start: section.Addr, End: section.Addr + section.Size, Name: section.Name}, true
 		}
 	}
 	return Symbol{}, false
 }
-
-func (src *source) mayHaveStubAt(addr uint64) bool { return sectionAt(src.stubSections, addr) != nil }
 
 // targetOf names a stub's function. It asks the whole table, since only a debug file may list a resolver.
 func (t *Table) targetOf(s stub) string {

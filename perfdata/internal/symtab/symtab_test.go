@@ -136,16 +136,15 @@ func TestStubsAreNamedAfterWhatTheirCallersCall(t *testing.T) {
 	}
 }
 
-func TestListFollowsPerf(t *testing.T) {
+func TestAliasesAreChosenAsByPerf(t *testing.T) {
 	expect(t, symtab.FromList([]symtab.Entry{
-		{Start: 0x5010, Name: "final"},
 		{Start: 0x1000, Name: "listed_first", Binding: symtab.Global},
 		{Start: 0x1000, Name: "second", Binding: symtab.Local},
 		{Start: 0x2000, Size: 8, Name: "__reserved", Binding: symtab.Global},
 		{Start: 0x2000, Size: 8, Name: "weak_and_long", Binding: symtab.Weak},
 		{Start: 0x2000, Size: 8, Name: "a", Binding: symtab.Global},
 		{Start: 0x2000, Size: 8, Name: "plain", Binding: symtab.Global},
-	}), names{0xfff: "", 0x1fff: "second", 0x2007: "plain", 0x2008: "", 0x6fff: "final", 0x7000: ""})
+	}), names{0xfff: "", 0x1fff: "second", 0x2007: "plain", 0x2008: ""})
 }
 
 func TestFindEqualsALinearSearch(t *testing.T) {

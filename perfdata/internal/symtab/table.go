@@ -1,8 +1,7 @@
 // Package symtab finds the symbol that holds an address.
 //
-// [Read] indexes the symbol tables of an ELF file where they are mapped, and [FromList]
-// indexes symbols from elsewhere. A name is read, and one of several aliases is chosen,
-// only when an address hits them: a profile touches few of a large program's symbols.
+// [Read] indexes the symbol tables of an ELF file where they are mapped. A name is read, and one of
+// several aliases is chosen, only when an address hits them: a profile touches few of a large program's symbols.
 package symtab
 
 import (
@@ -46,19 +45,6 @@ func Merge(binary, debug *Table) *Table {
 		complete: binary.complete || debug.complete,
 		err:      errors.Join(binary.err, debug.err),
 	}
-}
-
-// Len returns the number of symbols, with aliases and without stubs.
-func (t *Table) Len() int {
-	if t == nil {
-		return 0
-	}
-
-	n := 0
-	for _, x := range t.indexes {
-		n += len(x.entries)
-	}
-	return n
 }
 
 // Stripped reports whether the table has at most the exported symbols, so that local functions have no names.

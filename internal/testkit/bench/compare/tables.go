@@ -16,12 +16,24 @@ type table struct {
 
 func (t *table) print(line string) {
 	if !t.started {
-		const textColumns = 2 // the command and the input
-		numberColumns := strings.Count(t.heading, "|") - 1 - textColumns
-		fmt.Printf("\n%s\n|---|---|%s\n", t.heading, strings.Repeat("--:|", numberColumns))
+		fmt.Printf("\n%s\n%s\n", t.heading, t.alignment())
 		t.started = true
 	}
 	fmt.Println(line)
+}
+
+// alignment returns the line below the heading, which sets text to the left and numbers to the right.
+func (t *table) alignment() string {
+	line := "|"
+	for title := range strings.SplitSeq(strings.Trim(t.heading, "| "), " | ") {
+		switch title {
+		case "Command", "Input", "Peer", "Result":
+			line += "---|"
+		default:
+			line += "--:|"
+		}
+	}
+	return line
 }
 
 // printTables measures the chosen rows. Each runs once, for the table of peers and for that of the other commit.

@@ -16,7 +16,7 @@ import (
 type Options struct {
 	// Pipe writes pipe mode, which needs no seeking and can be read as it arrives.
 	Pipe bool
-	// Zstd is the compression level from 1 to 22, or 0 for none.
+	// Zstd is the compression level from 1 to 22, or 0 for none. Levels up to 9 use all cores.
 	Zstd int
 	// Like arranges the output as another recording is: its mode, which
 	// overrides Pipe, the order of its sections, its gaps and, for [Create],
@@ -59,7 +59,7 @@ func Create(path string, meta perfdata.Meta, opts *Options) (*Writer, error) {
 		if err != nil {
 			return nil, err
 		}
-		return w.start(w.dir)
+		return w.start(w.dir, newFileOutput(w.dir))
 	}
 
 	f, err := atomicfile.Create(path, w.opts.Perm)
@@ -67,7 +67,7 @@ func Create(path string, meta perfdata.Meta, opts *Options) (*Writer, error) {
 		return nil, err
 	}
 	if f.Seekable() {
-		return w.start(f)
+		return w.start(f, newFileOutput(f))
 	}
 	return w.startUnseekable(f)
 }
@@ -96,9 +96,10 @@ func Marshal(meta perfdata.Meta, opts *Options, bodies ...records.Body) ([]byte,
 		return nil, err
 	}
 	var result memory
-	if _, err := w.start(&result); err != nil {
+	if _, err := w.start(&result, newStreamOutput(&result)); err != nil {
 		return nil, err
 	}
+	defer w.Abort()
 
 	for i, body := range bodies {
 		if err := w.Write(body); err != nil {
@@ -130,7 +131,7 @@ func newWriter(meta perfdata.Meta, opts *Options) (*Writer, error) {
 
 	if w.opts.Zstd != 0 {
 		var err error
-		w.zstd, err = newCompressor(w.opts.Zstd)
+		w.zstd, err = newCompressor(w.opts.Zstd, w)
 		if err != nil {
 			return nil, err
 		}
@@ -141,20 +142,20 @@ func newWriter(meta perfdata.Meta, opts *Options) (*Writer, error) {
 // startUnseekable starts on a destination that takes bytes only in order.
 func (w *Writer) startUnseekable(dest destination) (*Writer, error) {
 	if w.opts.Pipe {
-		return w.start(dest)
+		return w.start(dest, newStreamOutput(dest))
 	}
 	spooled, err := newSpool(dest, w.opts.TempDir)
 	if err != nil {
 		dest.Abort()
 		return nil, err
 	}
-	return w.start(spooled)
+	return w.start(spooled, newFileOutput(spooled))
 }
 
-// start writes all that precedes the records. If that fails, it gives dest up.
-func (w *Writer) start(dest destination) (*Writer, error) {
+// start writes all that precedes the records to main, which leads to dest. If that fails, it gives dest up.
+func (w *Writer) start(dest destination, main *output) (*Writer, error) {
 	w.dest = dest
-	w.main = newOutput(dest)
+	w.main = main
 	w.out = w.main
 	if w.opts.Pipe {
 		w.container = pipeContainer{w: w}

@@ -1,7 +1,6 @@
 package writer
 
 import (
-	"bufio"
 	"errors"
 	"io"
 	"math"
@@ -11,31 +10,13 @@ import (
 // A destination takes the bytes of the main file.
 type destination interface {
 	io.Writer
-	// WriteAt is called only in file mode, and only for bytes that were written before.
+	// WriteAt is called for all bytes of a regular file. Otherwise it is
+	// called only in file mode, and only for bytes that were written before.
 	io.WriterAt
 	// Commit makes the result visible.
 	Commit() error
 	// Abort frees what the destination holds. It also follows Commit.
 	Abort()
-}
-
-// outputBufferSize makes writes large enough that their number does not matter.
-const outputBufferSize = 256 << 10
-
-// An output is a buffered file that knows its length.
-type output struct {
-	*bufio.Writer
-	offset uint64 // of the next byte
-}
-
-func newOutput(w io.Writer) *output {
-	return &output{Writer: bufio.NewWriterSize(w, outputBufferSize)}
-}
-
-func (o *output) put(b []byte) error {
-	o.offset += uint64(len(b))
-	_, err := o.Write(b)
-	return err
 }
 
 // A stream is the caller's io.Writer.

@@ -90,7 +90,10 @@ func (w *Writer) followInputFile(source string) error {
 	d.dataFile = f
 	d.source = source
 
-	w.out = newOutput(f)
+	if w.out != w.main {
+		w.out.close()
+	}
+	w.out = newFileOutput(f)
 	w.pastPreamble = true
 	if w.zstd != nil {
 		w.zstd.restart() // each file is a stream of its own

@@ -19,16 +19,15 @@ func (w *Writer) copyUserRecord(rec *records.Record, t records.Type) error {
 		}
 	}
 
-	// The kernel's records that came before this one must be out first.
-	w.err = w.flushChunk()
-	if w.err != nil {
-		return w.err
-	}
-
 	switch t {
 	case records.TypeFinishedInit, records.TypeFinishedRound, records.TypeStat:
 		w.pastPreamble = true
 	case records.TypeAuxtrace:
+		// Its offset is known only when the records before it are out.
+		w.err = w.flushCompressor()
+		if w.err != nil {
+			return w.err
+		}
 		w.pastPreamble = true
 		w.noteAuxtrace(rec)
 	case records.TypeCompressed, records.TypeCompressed2:
@@ -42,9 +41,17 @@ func (w *Writer) copyUserRecord(rec *records.Record, t records.Type) error {
 	if fromSimpleperf && len(rec.Bytes) > records.MaxSize {
 		w.err = w.sendInPieces(rec.Bytes)
 	} else {
-		w.err = w.out.put(rec.Bytes)
+		w.err = w.putUserRecord(rec.Bytes)
 	}
 	return w.err
+}
+
+// putUserRecord writes a record behind the kernel's that came before it.
+func (w *Writer) putUserRecord(record []byte) error {
+	if w.zstd != nil {
+		return w.zstd.addUncompressed(record)
+	}
+	return w.out.put(record)
 }
 
 // isPassedOn reports whether a metadata record is written like any other. These
@@ -86,6 +93,9 @@ func (w *Writer) noteCompressed() error {
 
 // sendInPieces splits a large record of simpleperf, as simpleperf does.
 func (w *Writer) sendInPieces(record []byte) error {
+	if err := w.flushCompressor(); err != nil {
+		return err
+	}
 	for piece := range slices.Chunk(record, records.MaxSize-records.HeaderSize) {
 		if err := w.send(&records.SimpleperfSplit{Data: piece}); err != nil {
 			return err

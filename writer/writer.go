@@ -12,6 +12,8 @@ import (
 // A Writer writes one recording. It is not safe for concurrent use. After an I/O error all its methods
 // fail; a record that is refused costs only that record. It keeps a copy of the Meta it was given, and
 // no record or body after a call returns.
+//
+// It uses other cores to compress and to write files, so it must be ended by [Writer.Close] or [Writer.Abort].
 type Writer struct {
 	opts   Options
 	meta   perfdata.Meta
@@ -34,6 +36,7 @@ type Writer struct {
 	attrRecords          int  // ATTR records seen
 	written              int64
 	scratch              []byte // the last record that was encoded
+	compressed           []byte // the last COMPRESSED record, kept for its memory
 	err                  error  // the first I/O error, or fs.ErrClosed
 }
 
@@ -101,7 +104,7 @@ func (w *Writer) Copy(rec *records.Record) error {
 
 	// Like perf, leave the preamble uncompressed, so that its metadata can be read without the stream.
 	if w.zstd != nil && (w.pastPreamble || w.out.offset > maxUncompressedPreamble) {
-		w.err = w.compress(rec.Bytes)
+		w.err = w.zstd.add(rec.Bytes)
 	} else {
 		w.err = w.out.put(rec.Bytes)
 	}
@@ -144,7 +147,7 @@ func (w *Writer) Flush() error {
 	if w.err != nil {
 		return w.err
 	}
-	w.err = w.flushChunk()
+	w.err = w.flushCompressor()
 	if w.err != nil {
 		return w.err
 	}
@@ -167,6 +170,11 @@ func (w *Writer) Close() error {
 
 // Abort gives the recording up. It does nothing after Close, so it can be deferred.
 func (w *Writer) Abort() {
+	if w.zstd != nil {
+		w.zstd.close()
+	}
+	w.out.close()
+	w.main.close()
 	w.dest.Abort()
 	if w.err == nil {
 		w.err = fs.ErrClosed

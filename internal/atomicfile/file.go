@@ -56,6 +56,12 @@ func (f *File) Write(b []byte) (int, error) {
 	return n, about(f.target, err)
 }
 
+// WriteAt implements io.WriterAt.
+func (f *File) WriteAt(b []byte, offset int64) (int, error) {
+	n, err := f.File.WriteAt(b, offset)
+	return n, about(f.target, err)
+}
+
 // Seekable reports whether WriteAt works.
 func (f *File) Seekable() bool { return f.target != "" }
 

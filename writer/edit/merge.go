@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/replay"
@@ -19,7 +18,8 @@ import (
 // tracepoint formats are united. Recordings from different machines or boots
 // are refused, since their process ids, kernel maps and clocks have nothing to
 // do with each other. The output is a file unless opts asks for a pipe, and is
-// compressed only on request.
+// compressed only on request. Many compressed recordings that overlap in time
+// pass through a temporary file.
 func Merge(files []*perfdata.File, out Output, opts *Options) (*Report, error) {
 	j := newJob(opts)
 	steps := j.opts.withImpliedSteps(nil)
@@ -39,14 +39,13 @@ func Merge(files []*perfdata.File, out Output, opts *Options) (*Report, error) {
 
 // merge is Merge without the steps that its options imply.
 func (j *job) merge(files []*perfdata.File, out Output) (*Report, error) {
-	inputs, err := surveyInputs(files)
-	if err != nil {
+	m := &merger{job: j, lastChange: map[int32]uint64{}}
+	if err := m.surveyInputs(files); err != nil {
 		return nil, err
 	}
 
 	j.file = files[0]
 	j.pipe = j.opts.Mode == PipeMode
-	m := &merger{job: j, inputs: inputs, seen: map[records.Type]bool{}}
 	if err := m.uniteMeta(); err != nil {
 		return nil, err
 	}
@@ -59,32 +58,12 @@ func (j *job) merge(files []*perfdata.File, out Output) (*Report, error) {
 		return nil, err
 	}
 	defer w.Abort()
+
+	m.spill.tempDir = cmp.Or(out.TempDir, output.TempDir)
 	if err := m.interleave(w); err != nil {
 		return nil, err
 	}
 	return j.finish(w)
-}
-
-// surveyInputs reads each file once, and fails unless all of them can share an output.
-func surveyInputs(files []*perfdata.File) ([]*mergeInput, error) {
-	if len(files) == 0 {
-		return nil, errors.New("nothing to merge")
-	}
-
-	var inputs []*mergeInput
-	for _, f := range files {
-		in, err := newMergeInput(f)
-		if err != nil {
-			return nil, err
-		}
-		for _, earlier := range inputs {
-			if why := mergeConflict(earlier, in); why != "" {
-				return nil, fmt.Errorf("cannot merge %s and %s: %s", earlier.name, in.name, why)
-			}
-		}
-		inputs = append(inputs, in)
-	}
-	return inputs, nil
 }
 
 // A merger unites the metadata of its inputs, and then rewrites their records for the united events.
@@ -92,51 +71,48 @@ type merger struct {
 	*job
 	inputs []*mergeInput
 
-	addsIdentifier bool                  // samples get an IDENTIFIER that they lacked
-	seen           map[records.Type]bool // of the types that the output has only one record of
+	// lastChange has, for each pid and tid, when any input last forks, names or maps it.
+	lastChange map[int32]uint64
 
-	schema  *records.Schema // of the output
-	decoder records.Decoder
-	offCPU  replay.OffCPU
-	out     encoder
+	units          map[eventKey][]*unitedUnit // the events of the output, by the first of each unit
+	addsIdentifier bool                       // samples get an IDENTIFIER that they lacked
+
+	schema           *records.Schema // of the output
+	decoder          records.Decoder
+	offCPU           replay.OffCPU
+	unpackingReaders int // how many compressed inputs have a reader
+	spill            spillFile
 }
 
-// interleave reads all inputs side by side, each in time order, and always writes the earliest
-// of their current records. Inputs are few, so it looks at each of them instead of keeping a heap.
-// A record that its own reader gives late keeps that place.
-func (m *merger) interleave(w *writer.Writer) error {
-	m.schema = w.Schema()
-	next := link([]stage{m.markRounds(), &orderKeeper{job: m.job}}, m.writeTo(w))[0]
-
-	var unfinished []*mergeInput
-	for _, in := range m.inputs {
-		in.open()
-		defer in.reader.Close()
-		if in.advance() {
-			unfinished = append(unfinished, in)
-		}
+// surveyInputs reads each file once, and fails unless all of them can share an output.
+func (m *merger) surveyInputs(files []*perfdata.File) error {
+	if len(files) == 0 {
+		return errors.New("nothing to merge")
 	}
 
-	for len(unfinished) > 0 {
-		in := slices.MinFunc(unfinished, func(a, b *mergeInput) int { return cmp.Compare(a.time, b.time) })
-		m.report.In++
-		if err := m.record(in, in.reader.Record(), next); err != nil {
+	var provenances provenanceCheck
+	names := processNames{}
+	for i, f := range files {
+		survey, err := surveyInput(f)
+		if err != nil {
 			return err
 		}
-		if !in.advance() {
-			unfinished = slices.DeleteFunc(unfinished, func(other *mergeInput) bool { return other == in })
+		in := survey.mergeInput
+		if err := provenances.add(in); err != nil {
+			return err
+		}
+
+		m.inputs = append(m.inputs, in)
+		names.add(i, in, survey.nameChanges)
+		for id, time := range survey.lastChange {
+			m.lastChange[id] = max(m.lastChange[id], time, in.startTime())
 		}
 	}
-
-	var errs []error
-	for _, in := range m.inputs {
-		errs = append(errs, in.reader.Err())
-	}
-	return errors.Join(errs...)
+	return names.check(m.inputs)
 }
 
-// record passes on a record of an input in the layout of the output.
-func (m *merger) record(in *mergeInput, rec *records.Record, next emit) error {
+// addRecord adds a record of an input to its batch, in the layout of the output.
+func (m *merger) addRecord(in *mergeInput, rec *records.Record) error {
 	body, err := m.decoder.Decode(rec)
 	if err != nil {
 		return err
@@ -152,19 +128,16 @@ func (m *merger) record(in *mergeInput, rec *records.Record, next emit) error {
 		m.makeRoomForIdentifier(b, len(rec.Bytes))
 	case *records.FinishedRound:
 		return m.drop(rec) // the output has rounds of its own
-	case *records.FinishedInit, *records.ThreadMap, *records.CPUMap, *records.TimeConv:
-		if m.seen[rec.Type()] {
-			return m.drop(rec) // perf expects one of each
-		}
-		m.seen[rec.Type()] = true
 	default:
 		body = in.withOwnBuildID(body)
 		in.rewriteTrailer(body)
 		in.rewriteBody(body)
 	}
 
-	inOutput := records.Record{Schema: m.schema, Pos: rec.Pos}
-	return m.out.emit(&inOutput, body, next)
+	if err := in.batch.add(m.schema, body, in.time, rec.Pos.Compressed); err != nil {
+		return fmt.Errorf("%v: %w", rec.Pos, err)
+	}
+	return nil
 }
 
 // keepBeforeReuse protects an off-CPU sample at perf's dummy time, which readers sort after all
@@ -180,12 +153,9 @@ func (m *merger) keepBeforeReuse(in *mergeInput, sample *records.Sample, order h
 	if m.offCPU.Decode(sample.Raw, order) {
 		ids = [...]int32{m.offCPU.PID, m.offCPU.TID}
 	}
-	for _, other := range m.inputs {
-		if other.changesAfter(ids[0], in.lastTime) || other.changesAfter(ids[1], in.lastTime) {
-			sample.Time = in.lastTime
-			m.tally("off-CPU samples that got the time of their recording's end, as a later recording has their thread id")
-			return
-		}
+	if max(m.lastChange[ids[0]], m.lastChange[ids[1]]) > in.lastTime {
+		sample.Time = in.lastTime
+		m.tally("off-CPU samples that got the time of their recording's end, as a later recording has their thread id")
 	}
 }
 

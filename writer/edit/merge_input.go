@@ -2,8 +2,11 @@ package edit
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+	"unique"
 
+	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
@@ -14,17 +17,15 @@ import (
 // then its records are read again and rewritten.
 type mergeInput struct {
 	file *perfdata.File
+	name string
 
 	// From the survey:
-	name                string
 	meta                perfdata.Meta
+	provenance          provenance
 	firstTime, lastTime uint64
-	nameChanges         map[int32][]nameChange // of each process, in file order
-	lastChange          map[int32]uint64       // for each pid and tid, when it last got a name or a map, or was forked
-	machine             *replay.Machine        // tells the host's records from those of guests
-	kernel              replay.KernelLayout
-	kernelBuildID       []byte
-	hasTrace, isStat    bool
+	machine             *replay.Machine // only tells the host's records from those of guests
+	compressed          bool
+	recordBytes         int64 // unpacked
 
 	// From uniting the metadata:
 	unitedEvents []int                 // for each of its events, the index in the output
@@ -34,140 +35,22 @@ type mergeInput struct {
 	ownBuildIDs  map[listedFile][]byte // of files that an earlier input has another build of
 
 	// While the records are merged:
-	reader *perfdata.Reader
-	time   uint64 // of the reader's record
+	started bool
+	reader  *perfdata.Reader // nil before the start, and after its last record
+	time    uint64           // of the reader's record
+	batch   recordBatch      // the next records for the output
+	spilled []spillExtent    // the batches after that, if they are in the temporary file
 }
 
-// newMergeInput reads a recording once, for what tells its machine and boot.
-func newMergeInput(f *perfdata.File) (*mergeInput, error) {
-	in := &mergeInput{
+func newMergeInput(f *perfdata.File) *mergeInput {
+	return &mergeInput{
 		file:        f,
-		name:        "a recording",
-		machine:     replay.NewMachine(f.Meta().Features),
-		nameChanges: map[int32][]nameChange{},
-		lastChange:  map[int32]uint64{},
+		name:        cmp.Or(f.Options().Name, "a recording"),
+		machine:     replay.NewMachine(features.Set{}),
 		defaultIDs:  map[int]uint64{},
 		newIDs:      map[uint64]uint64{},
 		outputIDs:   map[uint64]bool{},
 		ownBuildIDs: map[listedFile][]byte{},
-	}
-
-	reader := f.Records(perfdata.FileOrder)
-	defer reader.Close()
-	var decoder records.Decoder
-	for reader.Next() {
-		rec := reader.Record()
-		if rec.Pos.File != "" {
-			in.name = rec.Pos.File
-		}
-		in.surveyTime(rec)
-		if rec.Type() != records.TypeSample {
-			body, _ := decoder.Decode(rec) // it fails again when it is merged
-			in.surveyBody(body)
-		}
-	}
-	if err := reader.Err(); err != nil {
-		return nil, err
-	}
-
-	in.meta = reader.Meta()
-	if len(in.meta.Events) == 0 {
-		return nil, fmt.Errorf("cannot merge %s: it has no events", in.name)
-	}
-	for _, entry := range in.meta.Features.BuildIDs() {
-		in.surveyBuildID(entry.Misc, entry.Filename, entry.BuildID)
-	}
-	return in, nil
-}
-
-// timeOf returns the time of a record, and whether it has one.
-func timeOf(rec *records.Record) (uint64, bool) {
-	field, _ := rec.Time()
-	when := replay.Time(field)
-	return when, when != 0
-}
-
-func (in *mergeInput) surveyTime(rec *records.Record) {
-	when, ok := timeOf(rec)
-	if !ok {
-		return
-	}
-	if in.firstTime == 0 || when < in.firstTime {
-		in.firstTime = when
-	}
-	in.lastTime = max(in.lastTime, when)
-}
-
-func (in *mergeInput) surveyBody(body records.Body) {
-	if m, ok := replay.AsMap(body); ok {
-		in.surveyMap(&m)
-		return
-	}
-
-	switch b := body.(type) {
-	case *records.IDIndex:
-		in.machine.Apply(b)
-	case *records.Comm:
-		if in.isHosts(b.Misc, &b.SampleID) {
-			in.surveyName(b.PID, b.TID, nameChange{time: b.SampleID.Time, name: string(b.Comm)})
-			in.surveyChange(b.TID, b.SampleID.Time)
-		}
-	case *records.Fork:
-		if in.isHosts(b.Misc, &b.SampleID) {
-			in.surveyName(b.PID, b.TID, nameChange{time: b.SampleID.Time})
-			in.surveyChange(b.TID, b.SampleID.Time)
-		}
-	case *records.Exit:
-		if in.isHosts(b.Misc, &b.SampleID) {
-			in.surveyName(b.PID, b.TID, nameChange{time: b.SampleID.Time})
-		}
-	case *records.BuildID:
-		in.surveyBuildID(b.Misc, string(b.Filename), b.BuildID)
-	case *records.AuxtraceInfo:
-		in.hasTrace = true
-	case *records.StatConfig:
-		in.isStat = true
-	}
-}
-
-// isHosts reports whether a record is about the host, not a guest.
-func (in *mergeInput) isHosts(misc records.Misc, trailer *records.SampleID) bool {
-	return in.machine.SystemOf(misc, trailer.ID) == replay.Host
-}
-
-func (in *mergeInput) surveyMap(m *records.Mmap2) {
-	if !in.isHosts(m.Misc, &m.SampleID) {
-		return
-	}
-	in.surveyChange(m.PID, m.SampleID.Time)
-	in.kernel.Add(m)
-	if replay.KindOf(m) == replay.MapImage {
-		in.surveyBuildID(m.Misc, replay.KernelName, m.BuildID)
-	}
-}
-
-// surveyName notes a change of name, if the thread is the main one of its process.
-func (in *mergeInput) surveyName(pid, tid int32, change nameChange) {
-	if pid == tid && pid > 0 {
-		in.nameChanges[pid] = append(in.nameChanges[pid], change)
-	}
-}
-
-func (in *mergeInput) surveyChange(id int32, timeField uint64) {
-	in.lastChange[id] = max(in.lastChange[id], replay.Time(timeField))
-}
-
-// changesAfter reports whether the recording forks, names or maps a pid or tid after a time.
-func (in *mergeInput) changesAfter(id int32, when uint64) bool {
-	last, ok := in.lastChange[id]
-	return ok && max(last, in.startTime()) > when
-}
-
-// surveyBuildID notes a build id, if it is that of the host's kernel.
-func (in *mergeInput) surveyBuildID(misc records.Misc, name string, id []byte) {
-	isKernel := !replay.IsGuestMode(misc) && replay.BuildIDName(misc, name) == replay.KernelName
-	if isKernel && replay.IsBuildID(id) {
-		in.kernelBuildID = bytes.Clone(unpadBuildID(id))
 	}
 }
 
@@ -179,19 +62,141 @@ func (in *mergeInput) startTime() uint64 {
 	return in.firstTime - 1
 }
 
-// open starts to read the records in time order. The caller closes the reader.
-func (in *mergeInput) open() {
-	in.reader = in.file.Records(perfdata.TimeOrder)
-	in.time = in.startTime()
+// timeOf returns the time of a record, and whether it has one.
+func timeOf(rec *records.Record) (uint64, bool) {
+	field, _ := rec.Time()
+	when := replay.Time(field)
+	return when, when != 0
 }
 
-// advance moves to the next record. One without a time stays next to the one before it.
-func (in *mergeInput) advance() bool {
-	if !in.reader.Next() {
-		return false
+// An inputSurvey reads an input once, for what tells its machine and boot.
+// Its own fields are what is not kept for each input.
+type inputSurvey struct {
+	*mergeInput
+	nameChanges   map[int32][]nameChange // of each process, in file order
+	lastChange    map[int32]uint64       // for each pid and tid, when it last got a name or a map, or was forked
+	kernel        replay.KernelLayout
+	kernelBuildID []byte
+}
+
+func surveyInput(f *perfdata.File) (*inputSurvey, error) {
+	s := &inputSurvey{
+		mergeInput:  newMergeInput(f),
+		nameChanges: map[int32][]nameChange{},
+		lastChange:  map[int32]uint64{},
 	}
-	if when, ok := timeOf(in.reader.Record()); ok {
-		in.time = when
+
+	reader := f.Records(perfdata.FileOrder)
+	defer reader.Close()
+	var decoder records.Decoder
+	for reader.Next() {
+		rec := reader.Record()
+		s.noteRecord(rec)
+		if rec.Type() != records.TypeSample {
+			body, _ := decoder.Decode(rec) // it fails again when it is merged
+			s.noteBody(body)
+		}
 	}
-	return true
+	if err := reader.Err(); err != nil {
+		return nil, err
+	}
+
+	s.meta = reader.Meta()
+	if len(s.meta.Events) == 0 {
+		return nil, fmt.Errorf("cannot merge %s: it has no events", s.name)
+	}
+	for _, entry := range s.meta.Features.BuildIDs() {
+		s.noteBuildID(entry.Misc, entry.Filename, entry.BuildID)
+	}
+	s.provenance.kernelImage = s.kernel.Image
+	s.provenance.addFeatures(s.meta.Features, s.kernelBuildID)
+	return s, nil
+}
+
+func (s *inputSurvey) noteRecord(rec *records.Record) {
+	s.recordBytes += int64(len(rec.Bytes))
+	if rec.Pos.Compressed {
+		s.compressed = true
+	}
+
+	when, ok := timeOf(rec)
+	if !ok {
+		return
+	}
+	if s.firstTime == 0 || when < s.firstTime {
+		s.firstTime = when
+	}
+	s.lastTime = max(s.lastTime, when)
+}
+
+func (s *inputSurvey) noteBody(body records.Body) {
+	if m, ok := replay.AsMap(body); ok {
+		s.noteMap(&m)
+		return
+	}
+
+	switch b := body.(type) {
+	case *records.IDIndex:
+		s.machine.Apply(b)
+	case *records.Comm:
+		if s.isHosts(b.Misc, &b.SampleID) {
+			s.noteName(b.PID, b.TID, b.SampleID.Time, b.Comm)
+			s.noteChange(b.TID, b.SampleID.Time)
+		}
+	case *records.Fork:
+		if s.isHosts(b.Misc, &b.SampleID) {
+			s.noteName(b.PID, b.TID, b.SampleID.Time, nil)
+			s.noteChange(b.TID, b.SampleID.Time)
+		}
+	case *records.Exit:
+		if s.isHosts(b.Misc, &b.SampleID) {
+			s.noteName(b.PID, b.TID, b.SampleID.Time, nil)
+		}
+	case *records.BuildID:
+		s.noteBuildID(b.Misc, string(b.Filename), b.BuildID)
+	case *records.AuxtraceInfo:
+		s.provenance.hasTrace = true
+	case *records.StatConfig:
+		s.provenance.isStat = true
+	}
+}
+
+// isHosts reports whether a record is about the host, not a guest.
+func (s *inputSurvey) isHosts(misc records.Misc, trailer *records.SampleID) bool {
+	return s.machine.SystemOf(misc, trailer.ID) == replay.Host
+}
+
+func (s *inputSurvey) noteMap(m *records.Mmap2) {
+	if !s.isHosts(m.Misc, &m.SampleID) {
+		return
+	}
+	s.noteChange(m.PID, m.SampleID.Time)
+	s.kernel.Add(m)
+	if replay.KindOf(m) == replay.MapImage {
+		s.noteBuildID(m.Misc, replay.KernelName, m.BuildID)
+	}
+}
+
+// noteName notes a new name, or the end of one, if the thread is the main one of its process.
+func (s *inputSurvey) noteName(pid, tid int32, time uint64, name []byte) {
+	if pid != tid || pid <= 0 {
+		return
+	}
+	change := nameChange{time: time}
+	if len(name) > 0 {
+		change.name = unique.Make(string(name))
+	}
+	s.nameChanges[pid] = append(s.nameChanges[pid], change)
+}
+
+func (s *inputSurvey) noteChange(id int32, timeField uint64) {
+	s.lastChange[id] = max(s.lastChange[id], replay.Time(timeField))
+}
+
+// noteBuildID notes a build id, if it is that of the host's kernel.
+func (s *inputSurvey) noteBuildID(misc records.Misc, name string, id []byte) {
+	isKernel := !replay.IsGuestMode(misc) && replay.BuildIDName(misc, name) == replay.KernelName
+	if isKernel && replay.IsBuildID(id) {
+		s.kernelBuildID = bytes.Clone(unpadBuildID(id))
+	}
 }

@@ -17,6 +17,7 @@ import (
 func (m *merger) uniteMeta() error {
 	m.meta.ByteOrder = m.inputs[0].meta.ByteOrder
 
+	m.units = map[eventKey][]*unitedUnit{}
 	ids := newIDPool(m.inputs)
 	for _, in := range m.inputs {
 		m.uniteEvents(in)
@@ -48,19 +49,22 @@ const sideBandFlags = header.FlagDisabled | header.FlagEnableOnExec | header.Fla
 	header.FlagComm | header.FlagCommExec | header.FlagTask | header.FlagContextSwitch |
 	header.FlagNamespaces | header.FlagCgroup | header.FlagKsymbol | header.FlagBPFEvent | header.FlagTextPoke
 
-// sameEvent reports whether two events can become one.
-func sameEvent(a, b header.Event) bool {
-	return a.Name == b.Name && essentialAttr(a.Attr) == essentialAttr(b.Attr)
+// An eventKey is equal for events that can become one.
+type eventKey struct {
+	name string
+	attr header.Attr // without the settings in which equal events may differ
 }
 
-// essentialAttr clears the settings in which equal events may differ.
-func essentialAttr(attr header.Attr) header.Attr {
+func keyOfEvent(event header.Event) eventKey {
+	attr := event.Attr
 	attr.Size = 0
 	attr.WakeupEvents = 0
 	attr.Flags &^= sideBandFlags
 	attr.SampleType &^= header.SampleID | header.SampleIdentifier
-	return attr
+	return eventKey{name: event.Name, attr: attr}
 }
+
+func sameEvent(a, b header.Event) bool { return keyOfEvent(a) == keyOfEvent(b) }
 
 // An eventUnit is a group, or an event outside any, as a range of indexes. It is united only as a whole.
 type eventUnit struct{ start, end int }
@@ -80,33 +84,42 @@ func splitIntoUnits(events []header.Event) []eventUnit {
 	return units
 }
 
+// A unitedUnit is a unit of the output's events.
+type unitedUnit struct {
+	eventUnit
+	lastUser *mergeInput // the last input that has it
+}
+
 // uniteEvents matches each unit of an input with an equal one from the inputs before, or adds it.
-// A unit of the output is matched at most once, so that two equal events of one input stay two.
 func (m *merger) uniteEvents(in *mergeInput) {
-	unmatched := splitIntoUnits(m.meta.Events)
 	for _, unit := range splitIntoUnits(in.meta.Events) {
 		events := unit.of(in.meta.Events)
-		match := slices.IndexFunc(unmatched, func(candidate eventUnit) bool {
-			return slices.EqualFunc(candidate.of(m.meta.Events), events, sameEvent)
-		})
-
-		var start int
-		if match >= 0 {
-			start = unmatched[match].start
-			unmatched = slices.Delete(unmatched, match, match+1)
-		} else {
-			start = m.addUnit(events)
+		united := m.findUnit(in, events)
+		if united == nil {
+			united = m.addUnit(events)
 		}
+		united.lastUser = in
 
 		for i, event := range events {
-			absorbAttr(&m.meta.Events[start+i].Attr, &event.Attr)
-			in.unitedEvents = append(in.unitedEvents, start+i)
+			absorbAttr(&m.meta.Events[united.start+i].Attr, &event.Attr)
+			in.unitedEvents = append(in.unitedEvents, united.start+i)
 		}
 	}
 }
 
-// addUnit adds events to the output without their ids, and returns the index of the first.
-func (m *merger) addUnit(events []header.Event) int {
+// findUnit returns a unit of the output with these events, or nil. It passes over those
+// that the input has already, so that two equal events of one input stay two.
+func (m *merger) findUnit(in *mergeInput, events []header.Event) *unitedUnit {
+	for _, unit := range m.units[keyOfEvent(events[0])] {
+		if unit.lastUser != in && slices.EqualFunc(unit.of(m.meta.Events), events, sameEvent) {
+			return unit
+		}
+	}
+	return nil
+}
+
+// addUnit adds events to the output without their ids.
+func (m *merger) addUnit(events []header.Event) *unitedUnit {
 	start := len(m.meta.Events)
 	for _, event := range events {
 		event.IDs = nil
@@ -116,7 +129,11 @@ func (m *merger) addUnit(events []header.Event) int {
 		}
 		m.meta.Events = append(m.meta.Events, event)
 	}
-	return start
+
+	unit := &unitedUnit{eventUnit: eventUnit{start: start, end: len(m.meta.Events)}}
+	key := keyOfEvent(events[0])
+	m.units[key] = append(m.units[key], unit)
+	return unit
 }
 
 // absorbAttr makes a united attr describe the records of one more event.

@@ -31,7 +31,7 @@ func (in *mergeInput) rewriteCounts(counts *records.Counts) {
 
 // rewriteTrailer rewrites the sample id that ends a kernel record.
 func (in *mergeInput) rewriteTrailer(body records.Body) {
-	trailer := fieldOf[records.SampleID](body, "SampleID")
+	trailer := replay.TrailerOf(body)
 	if trailer == nil {
 		return
 	}

@@ -1,21 +1,9 @@
 package edit
 
 import (
-	"reflect"
-
 	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/records"
 )
-
-// fieldOf returns the named field of a record's struct, or nil if it has none.
-func fieldOf[T any](body records.Body, name string) *T {
-	field := reflect.ValueOf(body).Elem().FieldByName(name)
-	if !field.IsValid() {
-		return nil
-	}
-	pointer, _ := reflect.TypeAssert[*T](field.Addr())
-	return pointer
-}
 
 // declaresMeta reports whether a record's content is in the Meta once lateMeta has run.
 func declaresMeta(body records.Body) bool {
@@ -44,7 +32,7 @@ func (s *scrubber) record(rec *records.Record, next emit) error {
 		return s.drop(rec)
 	}
 
-	extra := fieldOf[[]byte](body, "Extra")
+	extra := replay.FieldOf[[]byte](body, "Extra")
 	if extra != nil && len(*extra) > 0 && s.take(ClassOpaque) {
 		*extra = nil
 	}

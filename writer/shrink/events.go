@@ -1,10 +1,10 @@
 package shrink
 
 import (
-	"reflect"
 	"slices"
 
 	"github.com/goperfdata/go-perfdata/internal/counters"
+	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/records"
 )
 
@@ -65,7 +65,7 @@ func (c *cutter) renumber(rec *records.Record, body records.Body) bool {
 		c.removeCounts(rec, b.SampleID.Event, &b.Counts)
 	}
 
-	trailer := trailerOf(body)
+	trailer := replay.TrailerOf(body)
 	if trailer == nil {
 		return false
 	}
@@ -75,16 +75,6 @@ func (c *cutter) renumber(rec *records.Record, body records.Body) bool {
 		trailer.ID = 0 // as in a record that perf synthesizes, which has the first event
 	}
 	return true
-}
-
-// trailerOf returns the sample_id of a record, or nil. Some twenty types have one, under the same name.
-func trailerOf(body records.Body) *records.SampleID {
-	field := reflect.ValueOf(body).Elem().FieldByName("SampleID")
-	if !field.IsValid() {
-		return nil
-	}
-	trailer, _ := reflect.TypeAssert[*records.SampleID](field.Addr())
-	return trailer
 }
 
 // removeCounts takes the members that are gone out of what a group has read through one of its events.

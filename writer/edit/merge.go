@@ -1,7 +1,6 @@
 package edit
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -59,7 +58,7 @@ func (j *job) merge(files []*perfdata.File, out Output) (*Report, error) {
 	}
 	defer w.Abort()
 
-	m.spill.tempDir = cmp.Or(out.TempDir, output.TempDir)
+	m.spill.tempDir = output.TempDir
 	if err := m.interleave(w); err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package edit
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/goperfdata/go-perfdata/header"
@@ -28,16 +27,20 @@ type needs struct {
 	// everything is set if the recording has a trace, whose samples a survey does not see.
 	everything bool
 
-	processes map[int32]*processFiles
-	files     map[string]bool // the paths of the files that are kept; set by complete
+	// userMaps has an element for each record in isUserMap. It saves decoding those records again.
+	userMaps  []mappedObject
+	isUserMap indexSet
+	mapped    map[int32]bool // the processes that have mapped something since their last exec
+
+	files map[string]bool // the paths of the files that are kept; set by complete
 }
 
-// processFiles are the files that the processes with one pid have mapped.
-type processFiles struct {
-	all []*replay.Object
+// A mappedObject is what a map record of one of the host's processes is about.
+type mappedObject struct {
+	object *replay.Object
+	pid    int32
 	// A program is the first map after an exec. It is kept even if no sample is in it.
-	programs   []*replay.Object
-	hasProgram bool
+	isProgram bool
 }
 
 func newNeeds(s *sampleChoice) *needs {
@@ -45,43 +48,29 @@ func newNeeds(s *sampleChoice) *needs {
 		selection: s,
 		tasks:     newTaskNeeds(),
 		touched:   newTouchedMaps(),
-		processes: map[int32]*processFiles{},
+		mapped:    map[int32]bool{},
 		files:     map[string]bool{},
 	}
 }
 
-// noteMap takes note of a map record of the host, and of the map that it made.
-func (n *needs) noteMap(misc records.Misc, pid, tid int32, m *replay.Map) {
-	if replay.IsKernelMode(misc) {
-		return
-	}
-	n.tasks.noteMapper(pid, tid)
+// noteMap takes note of a map record of one of the host's processes.
+func (n *needs) noteMap(mapper task, object *replay.Object, index int64) {
+	n.tasks.noteMapper(mapper)
 
-	process := n.processes[pid]
-	if process == nil {
-		process = new(processFiles)
-		n.processes[pid] = process
+	isProgram := !n.mapped[mapper.pid]
+	if isProgram {
+		n.mapped[mapper.pid] = true
 	}
-	if !process.hasProgram {
-		process.hasProgram = true
-		process.programs = append(process.programs, m.Object)
-	}
-
-	// A process has few files, but may map them again and again. Looking back only so far
-	// keeps out nearly all repeats, at a bounded cost.
-	const lookBack = 256
-	recent := process.all[max(0, len(process.all)-lookBack):]
-	if !slices.Contains(recent, m.Object) {
-		process.all = append(process.all, m.Object)
-	}
+	n.userMaps = append(n.userMaps, mappedObject{object: object, pid: mapper.pid, isProgram: isProgram})
+	n.isUserMap.add(index)
 }
 
 func (n *needs) noteComm(comm *records.Comm, index int64) {
 	n.tasks.noteRename(comm.TID, index)
 
 	isExec := comm.PID == comm.TID && comm.Misc&records.MiscCommExec != 0
-	if process := n.processes[comm.PID]; isExec && process != nil {
-		process.hasProgram = false
+	if isExec {
+		delete(n.mapped, comm.PID)
 	}
 }
 
@@ -94,16 +83,9 @@ func (n *needs) complete(events []header.Event) {
 	for object := range n.touched.objects {
 		n.files[object.Path] = true
 	}
-	for pid, process := range n.processes {
-		if !n.tasks.mapsNeededAfter(pid, beforeAll) {
-			continue
-		}
-		kept := process.programs
-		if n.touched.all {
-			kept = process.all
-		}
-		for _, object := range kept {
-			n.files[object.Path] = true
+	for _, m := range n.userMaps {
+		if (m.isProgram || n.touched.all) && n.tasks.mapsNeededAfter(m.pid, beforeAll) {
+			n.files[m.object.Path] = true
 		}
 	}
 }
@@ -145,13 +127,23 @@ func (n *needs) record(rec *records.Record, body records.Body, index int64) bool
 	return true
 }
 
-// mapRecord keeps every map of a needed file, since perf takes the file's base from the first.
+// fileMap keeps every map of a needed file, since perf takes the file's base from the first.
+func (n *needs) fileMap(pid int32, path string, index int64) bool {
+	if n.everything {
+		return true
+	}
+	if !n.tasks.mapsNeededAfter(pid, index) {
+		return false
+	}
+	// No sample is in the map of a jitdump, but it is what names the process's generated code.
+	return n.touched.all || n.files[path] || replay.IsJITDump([]byte(path))
+}
+
+// mapRecord says whether to keep a map record of the host.
 func (n *needs) mapRecord(m *records.Mmap2, index int64) bool {
 	switch replay.KindOf(m) {
 	case replay.MapFile:
-		// No sample is in the map of a jitdump, but it is what names the process's generated code.
-		needed := n.files[string(m.Filename)] || replay.IsJITDump(m.Filename)
-		return needed && n.tasks.mapsNeededAfter(m.PID, index)
+		return n.fileMap(m.PID, string(m.Filename), index)
 	case replay.MapGenerated, replay.MapAnonymous:
 		return n.tasks.mapsNeededAfter(m.PID, index) && n.touched.anonymousWithin(m.Addr, m.Len)
 	case replay.MapModule:

@@ -5,6 +5,7 @@ import (
 
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/counters"
+	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/records"
 )
 
@@ -16,14 +17,13 @@ type filterStage struct {
 	counts  *recounter // nil if no sample has read values, so that none needs to be decoded
 	decoder records.Decoder
 
-	nextIndex  int64
-	roundEmpty bool // nothing was kept since the last FINISHED_ROUND
+	nextIndex   int64
+	nextUserMap int  // in needs.userMaps
+	roundEmpty  bool // nothing was kept since the last FINISHED_ROUND
 }
 
 func newFilterStage(j *job, n *needs) *filterStage {
 	s := &filterStage{job: j, needs: n}
-
-	readsCounters := func(e header.Event) bool { return e.Attr.SampleType&header.SampleRead != 0 }
 	if slices.ContainsFunc(n.events, readsCounters) {
 		s.counts = newRecounter(n.events, n.selection)
 	}
@@ -53,6 +53,14 @@ func (s *filterStage) keeps(rec *records.Record, t records.Type, index int64) bo
 		return s.needs.chosen.has(index)
 	case records.TypeFinishedRound:
 		return !s.roundEmpty
+	}
+
+	if s.needs.isUserMap.has(index) {
+		m := s.needs.userMaps[s.nextUserMap]
+		s.nextUserMap++
+		if m.object.Kind == replay.ObjectFile {
+			return s.needs.fileMap(m.pid, m.object.Path, index)
+		}
 	}
 
 	body, err := s.decoder.Decode(rec)

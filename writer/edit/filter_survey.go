@@ -176,17 +176,16 @@ func (s *surveyor) keepRealProcess(sample *replay.Sample, index int64) {
 // otherRecord takes note of a record that is no sample.
 func (s *surveyor) otherRecord(rec *records.Record, body records.Body, index int64) {
 	n := s.needs
-	effect := s.replayer.Effect()
-	if effect.System != replay.Host {
+	if s.replayer.Effect().System != replay.Host {
 		n.ofGuests.add(index)
 		return
 	}
 
 	switch body := body.(type) {
 	case *records.Mmap:
-		n.noteMap(body.Misc, body.PID, body.TID, effect.Map)
+		s.mapRecord(body.Misc, task{pid: body.PID, tid: body.TID}, index)
 	case *records.Mmap2:
-		n.noteMap(body.Misc, body.PID, body.TID, effect.Map)
+		s.mapRecord(body.Misc, task{pid: body.PID, tid: body.TID}, index)
 	case *records.Comm:
 		n.noteComm(body, index)
 	case *records.Fork:
@@ -211,6 +210,19 @@ func (s *surveyor) otherRecord(rec *records.Record, body records.Body, index int
 		n.everything = true
 		n.touched.assumeAll()
 		s.note("hardware trace is kept whole, and with it the names and maps of every process")
+	}
+}
+
+// mapRecord takes note of a map record of the host.
+func (s *surveyor) mapRecord(misc records.Misc, mapper task, index int64) {
+	if replay.IsKernelMode(misc) {
+		return
+	}
+	added := s.replayer.Effect().Map
+	s.needs.noteMap(mapper, added.Object, index)
+
+	if s.needs.touched.all { // no address is looked up any more
+		s.replayer.KeepOnlyMap(mapper.pid, mapper.tid, added)
 	}
 }
 

@@ -39,7 +39,7 @@ func newTaskNeeds() taskNeeds {
 func (t *taskNeeds) needName(tid int32, until int64) { t.names.extend(tid, until) }
 func (t *taskNeeds) needMaps(pid int32, until int64) { t.maps.extend(pid, until) }
 
-func (t *taskNeeds) noteMapper(pid, tid int32) { t.mappers[task{pid: pid, tid: tid}] = true }
+func (t *taskNeeds) noteMapper(mapper task) { t.mappers[mapper] = true }
 
 func (t *taskNeeds) noteFork(f *records.Fork, index int64) {
 	t.forks = append(t.forks, fork{

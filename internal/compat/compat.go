@@ -33,8 +33,10 @@ type Version struct {
 	Strict bool
 	// ThreadCounts readers keep the read values of an inherited event apart by thread.
 	ThreadCounts bool
-	// skipsStoredTrace readers can skip the data of an AUXTRACE record in a pipe that was saved to a file.
-	skipsStoredTrace bool
+	// SkipsStoredTrace readers can skip the data of an AUXTRACE record in a pipe that was saved to a file.
+	SkipsStoredTrace bool
+	// swapsIDsAfterOwnAttr readers expect the ids of a big-endian ATTR record where their own attrs end.
+	swapsIDsAfterOwnAttr bool
 }
 
 // Versions are those whose behaviour was measured, oldest first.
@@ -48,6 +50,8 @@ var Versions = []Version{
 		LastFeature: features.IDPMUCaps,
 		LastFlag:    header.FlagSigtrap,
 		LastBranch:  header.BranchPrivSave,
+
+		swapsIDsAfterOwnAttr: true,
 	},
 	{
 		Name:             "6.12",
@@ -58,7 +62,7 @@ var Versions = []Version{
 		LastFeature:      features.IDPMUCaps,
 		LastFlag:         header.FlagSigtrap,
 		LastBranch:       header.BranchCounters,
-		skipsStoredTrace: true,
+		SkipsStoredTrace: true,
 	},
 	{
 		Name:             "7.3",
@@ -71,7 +75,7 @@ var Versions = []Version{
 		LastBranch:       header.BranchCounters,
 		Strict:           true,
 		ThreadCounts:     true,
-		skipsStoredTrace: true,
+		SkipsStoredTrace: true,
 	},
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/goperfdata/go-perfdata/features"
+	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
 )
@@ -28,9 +29,14 @@ type Judge struct {
 	Verdicts []Verdict
 
 	pipe           bool
-	hasCompression bool // the COMPRESSED feature is there
+	hasCompression bool // the COMPRESSED feature has come
 	sawAttr        bool // the events have begun: always in a file, and from the first ATTR record in a pipe
 	seenTypes      map[records.Type]bool
+
+	// These are for a big-endian pipe.
+	swappedPipe   bool
+	swappedEvents int // how many it has declared
+	misreadIDs    map[uint64]bool
 }
 
 // NewJudge looks at everything but the records.
@@ -42,6 +48,8 @@ func NewJudge(f *perfdata.File, layout *perfdata.Layout) *Judge {
 		hasCompression: meta.Features.Has(features.IDCompressed),
 		sawAttr:        !layout.Pipe(),
 		seenTypes:      map[records.Type]bool{},
+		swappedPipe:    layout.Pipe() && meta.ByteOrder == header.BigEndian,
+		misreadIDs:     map[uint64]bool{},
 	}
 
 	// perf stat writes no samples, so it needs no ids.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/records"
 )
@@ -26,9 +27,11 @@ func (j *Judge) Stored(rec *records.Record) {
 		if !j.hasCompression {
 			j.refuse(everyVersion, "it has compressed records but no COMPRESSED feature")
 		}
+	case records.TypeFeature:
+		j.judgeLateCompression(rec)
 	case records.TypeAuxtrace:
 		if j.pipe {
-			cannotSkip := func(v *Version) bool { return !v.skipsStoredTrace }
+			cannotSkip := func(v *Version) bool { return !v.SkipsStoredTrace }
 			j.qualify(cannotSkip, "only from standard input, as it cannot skip trace data in a stored pipe")
 		}
 	case records.TypeTracingData:
@@ -38,6 +41,19 @@ func (j *Judge) Stored(rec *records.Record) {
 	}
 
 	j.judgeRecordHeader(rec)
+}
+
+// judgeLateCompression looks for a COMPRESSED feature that follows a pipe's first samples. It counts from there on.
+func (j *Judge) judgeLateCompression(rec *records.Record) {
+	var feature records.Feature
+	if !j.pipe || feature.Decode(rec) != nil || feature.FeatID != uint64(features.IDCompressed) {
+		return
+	}
+	j.hasCompression = true
+
+	var set features.Set
+	set.PutSection(features.Section{ID: features.IDCompressed, Data: feature.Data, ByteOrder: rec.Schema.ByteOrder()})
+	j.judgeFeatures(set)
 }
 
 // judgeRecordHeader looks at the size and the type of a record.
@@ -74,6 +90,9 @@ func (j *Judge) Decoded(rec *records.Record, body records.Body, err error) {
 	}
 	if damage, ok := errors.AsType[*header.FormatError](err); ok {
 		j.Damaged(damage)
+	}
+	if j.swappedPipe && err == nil {
+		j.judgeSwappedRecord(body)
 	}
 
 	switch body := body.(type) {

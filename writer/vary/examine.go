@@ -3,10 +3,8 @@ package vary
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/compat"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
@@ -114,27 +112,7 @@ func judge(f *perfdata.File) ([]compat.Verdict, sampleSum, error) {
 		sum.add(body)
 		return nil
 	})
-
-	if layout.Pipe() && layout.Header.ByteOrder == header.BigEndian {
-		judgeSwappedPipe(j.Verdicts, f.Meta().Events)
-	}
 	return j.Verdicts, sum, err
-}
-
-// judgeSwappedPipe adds what holds for perf on a little-endian machine, which
-// swaps the samples of a big-endian pipe as if they had only 64-bit fields.
-func judgeSwappedPipe(verdicts []compat.Verdict, events []header.Event) {
-	hasRaw := slices.ContainsFunc(events, func(e header.Event) bool {
-		return e.Attr.SampleType&header.SampleRaw != 0
-	})
-	for i := range verdicts {
-		verdict := &verdicts[i]
-		verdict.Caveat = "it exchanges pid and tid"
-		if hasRaw {
-			verdict.Refuses = true
-			verdict.Reasons = append(verdict.Reasons, "it stops at raw data in a big-endian pipe")
-		}
-	}
 }
 
 // summarize returns the versions that read a file, and a note that says each objection once.

@@ -109,7 +109,7 @@ func copyAsCompressed2(f *perfdata.File, out edit.Output) error {
 	if err != nil {
 		return err
 	}
-	w, err := out.Create(f.Meta(), &writer.Options{Like: layout})
+	w, err := out.Create(f.Meta(), &writer.Options{Like: layout, TempDir: f.Options().TempDir})
 	if err != nil {
 		return err
 	}

@@ -166,7 +166,8 @@ func (s *source) inspect(path string) (bytes int64, err error) {
 
 // open opens a candidate. It may compress far better than the input, so no limit on unpacking applies.
 func (s *source) open(path string) (*perfdata.File, error) {
-	return perfdata.Open(path, &perfdata.Options{PointerAuth: s.file.Options().PointerAuth, Trusted: true})
+	outer := s.file.Options()
+	return perfdata.Open(path, &perfdata.Options{PointerAuth: outer.PointerAuth, TempDir: outer.TempDir, Trusted: true})
 }
 
 // isFixed reports whether records of a type declare what others cannot be read without. They have

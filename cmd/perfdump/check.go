@@ -1,8 +1,6 @@
 package main
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
 
 	"github.com/goperfdata/go-perfdata/cmd/perfdump/internal/inspect"
@@ -43,8 +41,7 @@ func (a *app) examine(path string) (*inspect.Check, error) {
 		return err
 	})
 
-	_, damaged := errors.AsType[*perfdata.FormatError](err)
-	if damaged && !errors.Is(err, perfdata.ErrNotPerfData) {
+	if repairCouldHelp(err) {
 		return inspect.Unopened(err)
 	}
 	return check, err

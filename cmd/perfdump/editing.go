@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strconv"
@@ -123,11 +124,11 @@ func (a *app) edit(c *containerFlags, operation editOperation) error {
 	}
 
 	report, err := a.runEdit(c, operation, out, *opts)
-	if repairCouldHelp(err) && c.cmd.Name() != "repair" {
-		return fmt.Errorf("%w\nnothing was written; perfdump repair saves what is readable", err)
+	if err != nil && c.cmd.Name() == "repair" {
+		return err
 	}
 	if err != nil {
-		return err
+		return withRepairHint(err)
 	}
 	return a.report(report, out)
 }
@@ -158,17 +159,30 @@ func repairCouldHelp(err error) bool {
 	return damaged && !errors.Is(err, perfdata.ErrNotPerfData)
 }
 
-// report prints to standard error unless JSON was asked for and standard output is free for it.
+// withRepairHint adds to the error of a command that wrote nothing what the user can do about damage.
+func withRepairHint(err error) error {
+	if !repairCouldHelp(err) {
+		return err
+	}
+	return fmt.Errorf("%w\nnothing was written; perfdump repair saves what is readable", err)
+}
+
+// report prints what an operation did.
 func (a *app) report(r *edit.Report, out edit.Output) error {
-	if !a.json {
-		lines := append(slices.Clone(r.Notes), r.String())
-		a.say(strings.Join(lines, "\n"))
-		return nil
+	if a.json {
+		return printJSON(a.reportStream(out), r)
 	}
+	lines := append(slices.Clone(r.Notes), r.String())
+	a.say(strings.Join(lines, "\n"))
+	return nil
+}
+
+// reportStream returns where a report in JSON goes: to standard output, unless the recording does.
+func (a *app) reportStream(out edit.Output) io.Writer {
 	if out.Writer == a.stdout {
-		return printJSON(os.Stderr, r)
+		return os.Stderr
 	}
-	return printJSON(a.stdout, r)
+	return a.stdout
 }
 
 // copyThrough edits FILE by the steps.

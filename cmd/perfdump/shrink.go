@@ -104,11 +104,8 @@ func (a *app) shrink(path, outPath string, command *testCommand) error {
 
 // explainRefusal adds what the user can do about an error that left no result.
 func explainRefusal(err error, path string, f *perfdata.File, command *testCommand) error {
-	if repairCouldHelp(err) {
-		return fmt.Errorf("%w\nnothing was written; perfdump repair saves what is readable", err)
-	}
 	if !errors.Is(err, shrink.ErrOriginalFails) {
-		return err
+		return withRepairHint(err)
 	}
 
 	hint := "COMMAND must exit with 0 for a recording that shows the behaviour"
@@ -129,24 +126,21 @@ func (a *app) shrinkProgress() func(shrink.Report) {
 	}
 }
 
-// shrinkReport prints to standard error unless JSON was asked for and standard output is free for it.
+// shrinkReport prints the outcome of the search.
 func (a *app) shrinkReport(r *shrink.Report, out edit.Output, timeouts int) error {
 	if timeouts > 0 {
 		note := fmt.Sprintf("runs that reached --timeout, and so did not pass: %d", timeouts)
 		r.Notes = append(r.Notes, note)
 	}
 
-	if !a.json {
-		for _, note := range r.Notes {
-			a.say(note)
-		}
-		a.say(fmt.Sprintf("before: %v\nafter %d runs: %v", r.Before, r.Runs, r.After))
-		return nil
+	if a.json {
+		return printJSON(a.reportStream(out), r)
 	}
-	if out.Writer == a.stdout {
-		return printJSON(os.Stderr, r)
+	for _, note := range r.Notes {
+		a.say(note)
 	}
-	return printJSON(a.stdout, r)
+	a.say(fmt.Sprintf("before: %v\nafter %d runs: %v", r.Before, r.Runs, r.After))
+	return nil
 }
 
 // A caughtSignal is the cause of a context that a signal has ended.

@@ -40,11 +40,8 @@ func (a *app) vary(path, dir string) error {
 	manifest := filepath.Join(dir, "manifest.tsv")
 	return a.withFile(path, func(f *perfdata.File) error {
 		result, err := vary.Write(f, dir, &vary.Options{Perm: a.outputPerm(manifest)})
-		if repairCouldHelp(err) {
-			return fmt.Errorf("%w\nnothing was written; perfdump repair saves what is readable", err)
-		}
 		if err != nil {
-			return err
+			return withRepairHint(err)
 		}
 
 		if a.json {

@@ -106,7 +106,7 @@ type recordFitter struct {
 	*job
 	version compat.Version
 	mending []stage
-	mend    []emit // leads into each of mending; made when the first record comes
+	entries []emit // leads into each of mending; made when the first record comes
 
 	decoder records.Decoder
 	out     encoder
@@ -123,8 +123,8 @@ func (f *recordFitter) record(rec *records.Record, next emit) error {
 
 	switch body := body.(type) {
 	case *records.Auxtrace:
-		if f.pipe && f.version.Name == "6.1" {
-			f.note("perf 6.1 reads a pipe with hardware trace only from standard input; " +
+		if f.pipe && !f.version.SkipsStoredTrace {
+			f.note("perf " + f.version.Name + " reads a pipe with hardware trace only from standard input; " +
 				"--file lets it open the output by name")
 		}
 	case *records.Sample:
@@ -143,10 +143,10 @@ func (f *recordFitter) record(rec *records.Record, next emit) error {
 }
 
 func (f *recordFitter) mendInto(next emit) []emit {
-	if f.mend == nil {
-		f.mend = link(f.mending, next)
+	if f.entries == nil {
+		f.entries = link(f.mending, next)
 	}
-	return f.mend
+	return f.entries
 }
 
 func (f *recordFitter) finish(next emit) error {

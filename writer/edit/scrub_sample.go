@@ -113,7 +113,7 @@ func (s *scrubber) scrubChain(kernel *kernelShift, chain records.Callchain) {
 	inKernel := false
 	for i, entry := range chain {
 		switch {
-		case records.Context(entry) >= records.ContextMax:
+		case isMarker(entry):
 			inKernel = replay.IsKernelMode(records.Context(entry).Mode())
 		case !inKernel && s.isStackContent(entry) && s.take(ClassStacks):
 			chain[i] = 0

@@ -107,8 +107,7 @@ func (in *input) writeShapes(dir string, perm fs.FileMode) (*Result, error) {
 		}
 
 		_, systemFailed := errors.AsType[*fs.PathError](err)
-		ctx := in.file.Options().Context
-		cancelled := ctx != nil && ctx.Err() != nil
+		cancelled := in.file.Options().Context.Err() != nil
 		if systemFailed || cancelled {
 			return nil, err
 		}

@@ -109,7 +109,10 @@ func (a *app) compare(paths []string, flags *compareFlags) error {
 		return errors.Join(damage, err)
 	}
 
-	changes := export.Compare(profiles[0], profiles[1], by)
+	changes, err := flags.changes(profiles[0], profiles[1], by)
+	if err != nil {
+		return errors.Join(damage, err)
+	}
 	if len(changes) == 0 {
 		return errors.Join(damage, whyNotComparable(paths, profiles))
 	}
@@ -132,8 +135,27 @@ func (a *app) compare(paths []string, flags *compareFlags) error {
 			return errors.Join(damage, err)
 		}
 		a.say("wrote " + flags.out)
+	} else if flags.ranksWaits(by) && !a.json {
+		a.say(waitChangesHint)
 	}
 	return errors.Join(damage, flags.failAbove.check(changes))
+}
+
+// changes returns all rows of the comparison.
+func (f *compareFlags) changes(before, after *export.Profile, by export.Grouping) ([]export.Change, error) {
+	if !f.ranksWaits(by) {
+		return export.Compare(before, after, by), nil
+	}
+
+	waitsBefore, err := withoutKernelFrames(before)
+	if err != nil {
+		return nil, err
+	}
+	waitsAfter, err := withoutKernelFrames(after)
+	if err != nil {
+		return nil, err
+	}
+	return export.Compare(waitsBefore, waitsAfter, by), nil
 }
 
 // whyNotComparable explains a comparison without rows. No gate may pass on one.

@@ -68,9 +68,12 @@ func (a *app) top(file string, flags *topFlags) error {
 	return a.withSession(file, &flags.sampleFlags, func(s *session.Session, opts *export.Options) error {
 		var result topResult
 		var err error
-		if showsCalls {
+		switch {
+		case showsCalls:
 			result, err = a.topCalls(s, opts, flags)
-		} else {
+		case flags.ranksWaits(by):
+			result, err = a.topWaits(s, opts, by)
+		default:
 			result, err = a.topRows(s, opts, by)
 		}
 		if err != nil {
@@ -80,7 +83,13 @@ func (a *app) top(file string, flags *topFlags) error {
 		if flags.limit > 0 && len(result.Rows) > flags.limit {
 			result.Rows = result.Rows[:flags.limit]
 		}
-		return show(a, result, result.text)
+		if err := show(a, result, result.text); err != nil {
+			return err
+		}
+		if !a.json {
+			a.say(result.hint)
+		}
+		return nil
 	})
 }
 
@@ -110,6 +119,24 @@ func (a *app) topRows(s *session.Session, opts *export.Options, by export.Groupi
 	result := topResult{Event: a.shownEvent(ranking.Events), Rows: ranking.Rows}
 	if by == export.ByDataSource {
 		result.remark = ", by latency"
+	}
+	return result, nil
+}
+
+// topWaits ranks the code that waits, rather than the scheduler.
+func (a *app) topWaits(s *session.Session, opts *export.Options, by export.Grouping) (topResult, error) {
+	whole, err := a.collect(s, opts)
+	if err != nil {
+		return topResult{}, err
+	}
+	waits, err := withoutKernelFrames(whole)
+	if err != nil {
+		return topResult{}, err
+	}
+
+	result := topResult{Event: a.shownEvent(whole.Events()), Rows: waits.Top(by)}
+	if len(result.Rows) > 0 {
+		result.hint = waitRowsHint
 	}
 	return result, nil
 }
@@ -167,6 +194,7 @@ type topResult struct {
 
 	remark   string // follows the event in the heading
 	relation string // what Function has to do with the rows
+	hint     string // is said after the text
 }
 
 func (r topResult) text() string {

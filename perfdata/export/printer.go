@@ -53,16 +53,19 @@ func printSamples(
 }
 
 func (p *printer) eventName(s *pipeline.Sample) string {
-	return p.labels.of(p.source.Events(), s.Event)
+	return p.labels.of(s.Events, s.Event)
 }
 
 // recordAttr returns the attr that says which fields the record of a sample has.
 func (p *printer) recordAttr(s *pipeline.Sample) *header.Attr {
-	return &p.source.Events()[s.Record.Event].Attr
+	return &s.Events[s.Record.Event].Attr
 }
 
 // tracepointFields returns the fields of a tracepoint's sample. The next call overwrites them.
 func (p *printer) tracepointFields(s *pipeline.Sample) []tracefmt.Value {
+	if !hasTracepointData(s.Events, &s.Sample) {
+		return nil
+	}
 	p.values = p.source.appendTracepointFields(p.values[:0], &s.Sample)
 	return p.values
 }

@@ -131,13 +131,13 @@ func dsoName(f session.Frame) string {
 
 // hasTracepointData reports whether the raw data of a sample is that of a tracepoint, and its own.
 // The members of a group share one record, whose raw data is that of the event that overflowed.
-func (s *source) hasTracepointData(sample *session.Sample) bool {
-	return sample.Event == sample.Record.Event && s.Events()[sample.Event].Attr.Type == header.TypeTracepoint
+func hasTracepointData(events []header.Event, sample *session.Sample) bool {
+	return sample.Event == sample.Record.Event && events[sample.Event].Attr.Type == header.TypeTracepoint
 }
 
 // lacksFormats reports whether a sample needs formats, and none have been read.
 func (s *source) lacksFormats(sample *session.Sample) bool {
-	return s.formats == nil && s.hasTracepointData(sample)
+	return s.formats == nil && hasTracepointData(s.Events(), sample)
 }
 
 // readFormats parses the formats of tracepoints. It is for the goroutine that reads the session.
@@ -147,10 +147,11 @@ func (s *source) readFormats() {
 
 // tracepointFormat returns the format of a sample's raw data, or nil.
 func (s *source) tracepointFormat(sample *session.Sample) *tracefmt.Format {
-	if !s.hasTracepointData(sample) {
+	events := s.Events()
+	if !hasTracepointData(events, sample) {
 		return nil
 	}
-	return s.formats.Format(s.Events()[sample.Event].Attr.Config)
+	return s.formats.Format(events[sample.Event].Attr.Config)
 }
 
 // appendTracepointFields appends the fields of a tracepoint's sample, as far as

@@ -79,6 +79,9 @@ func (p *textPrinter) AppendSample(b []byte, s *pipeline.Sample) []byte {
 
 // printedTracepoint returns the text of a tracepoint's sample, or nothing. The next call overwrites it.
 func (p *textPrinter) printedTracepoint(s *pipeline.Sample) []byte {
+	if !hasTracepointData(s.Events, &s.Sample) {
+		return nil
+	}
 	format := p.source.tracepointFormat(&s.Sample)
 	if format == nil {
 		return nil

@@ -14,8 +14,9 @@ import (
 // A Formatter makes the text of samples. Each core has its own, so it may keep buffers and caches,
 // but the text must not depend on which samples it has seen.
 //
-// It runs while the session reads on. Of the session, it may call Events, which stays as it
-// was for its sample, and nothing else. What else it reads may change only after [Printer.Flush].
+// It runs while the session reads on. Of the session, it may call Events, which stays as it was for
+// its sample, and nothing else. [Sample.Events] is the same list, and faster: the session's memory
+// is in the cache of the core that reads. What else a Formatter reads may change only after [Printer.Flush].
 type Formatter interface {
 	AppendSample(b []byte, s *Sample) []byte
 }

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/private"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/records"
@@ -32,6 +33,7 @@ const (
 // A Sample is a session's sample with what else the session says about it.
 type Sample struct {
 	session.Sample
+	Events    []header.Event
 	Arch      arch.Arch
 	SPESource string
 }
@@ -39,6 +41,7 @@ type Sample struct {
 // set makes s the current sample of a session, or a changed copy of that. It shares its memory.
 func (s *Sample) set(from *session.Session, current *session.Sample) {
 	s.Sample = *current
+	s.Events = from.Events()
 	s.Arch = from.Arch()
 	s.SPESource = ""
 	if current.SPE != nil {

@@ -38,16 +38,13 @@ type jsonPrinter struct {
 
 // AppendSample writes the object by hand, because package json would allocate for each sample.
 func (p *jsonPrinter) AppendSample(b []byte, s *pipeline.Sample) []byte {
-	b = append(b, `{"event":`...)
-	b = text.Quote(b, p.eventName(s))
-	b = append(b, `,"comm":`...)
-	b = text.Quote(b, s.Comm)
-	b = append(b, `,"pid":`...)
-	b = strconv.AppendInt(b, int64(s.PID), 10)
-	b = append(b, `,"tid":`...)
-	b = strconv.AppendInt(b, int64(s.TID), 10)
-	b = append(b, `,"cpu":`...)
-	b = strconv.AppendInt(b, int64(s.CPU), 10)
+	start := sampleStart{event: p.eventName(s), comm: s.Comm, pid: s.PID, tid: s.TID, cpu: s.CPU}
+	startText := p.starts.get(&start, s.Event)
+	if len(*startText) == 0 {
+		*startText = appendJSONStart(*startText, &start)
+	}
+
+	b = append(b, *startText...)
 	b = append(b, `,"time":`...)
 	b = strconv.AppendUint(b, s.Time, 10)
 	b = append(b, `,"period":`...)
@@ -73,6 +70,19 @@ func (p *jsonPrinter) AppendSample(b []byte, s *pipeline.Sample) []byte {
 	b = appendJSONRegs(b, s.Arch, "regs_user", &s.Record.RegsUser, attr.SampleRegsUser)
 	b = appendJSONRegs(b, s.Arch, "regs_intr", &s.Record.RegsIntr, attr.SampleRegsIntr)
 	return append(b, "}\n"...)
+}
+
+func appendJSONStart(b []byte, start *sampleStart) []byte {
+	b = append(b, `{"event":`...)
+	b = text.Quote(b, start.event)
+	b = append(b, `,"comm":`...)
+	b = text.Quote(b, start.comm)
+	b = append(b, `,"pid":`...)
+	b = strconv.AppendInt(b, int64(start.pid), 10)
+	b = append(b, `,"tid":`...)
+	b = strconv.AppendInt(b, int64(start.tid), 10)
+	b = append(b, `,"cpu":`...)
+	return strconv.AppendInt(b, int64(start.cpu), 10)
 }
 
 func (p *jsonPrinter) appendJSONStack(b []byte, s *pipeline.Sample) []byte {

@@ -18,6 +18,7 @@ type printer struct {
 	names  *pipeline.Names
 	labels eventLabels
 
+	starts startTexts
 	stacks *pipeline.StackText
 
 	values    []tracefmt.Value
@@ -54,6 +55,32 @@ func printSamples(
 
 func (p *printer) eventName(s *pipeline.Sample) string {
 	return p.labels.of(s.Events, s.Event)
+}
+
+// A sampleStart is what the text of a sample starts with. Few samples differ in it from all that came before.
+type sampleStart struct {
+	event, comm   string
+	pid, tid, cpu int32
+	stacked       bool // as in scriptline.Layout
+}
+
+// startTexts remembers the texts of recent starts. A start can only be in one slot, and replaces what was there.
+type startTexts [256]struct {
+	start sampleStart
+	text  []byte
+}
+
+// get returns the place of the text of a sample's start. If that is empty, the caller must append the text to it.
+func (t *startTexts) get(start *sampleStart, event int) *[]byte {
+	const spread = 17 // keeps neighbouring threads, CPUs and events apart
+
+	hash := (uint(start.tid)*spread+uint(start.cpu))*spread + uint(event)
+	slot := &t[hash%uint(len(t))]
+	if slot.start != *start {
+		slot.start = *start
+		slot.text = slot.text[:0]
+	}
+	return &slot.text
 }
 
 // recordAttr returns the attr that says which fields the record of a sample has.

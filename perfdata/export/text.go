@@ -38,6 +38,13 @@ type textPrinter struct {
 	ipTexts *pipeline.FrameCache[[]byte] // for samples without a callchain; made at the first
 	maps    session.Maps                 // of the tracepoint sample that is being printed
 	scratch []byte
+
+	// The period and the event of the last sample, which the next often has too.
+	lastEvent struct {
+		period uint64
+		name   string
+		text   []byte
+	}
 }
 
 // AppendSample appends a sample in one of two layouts. With a callchain, it is a
@@ -45,17 +52,13 @@ type textPrinter struct {
 func (p *textPrinter) AppendSample(b []byte, s *pipeline.Sample) []byte {
 	sampleType := p.recordAttr(s).SampleType
 	p.layout.Stacked = sampleType&header.SampleCallchain != 0 && s.SPE == nil
-	p.layout.Fields = textFields
-	if s.CPU >= 0 {
-		p.layout.Fields |= scriptline.CPU
-	}
-	if sampleType&header.SampleTime != 0 {
-		p.layout.Fields |= scriptline.Time
-	}
 
-	b = p.layout.AppendHeading(b, &scriptline.Heading{Comm: s.Comm, TID: s.TID, CPU: s.CPU, Time: s.Time})
-	b = p.layout.AppendEvent(b, s.Period, p.eventName(s))
-	b = b[:len(b)-1] // perf's heading ends in a space, and here all that follows starts with one
+	b = p.appendThread(b, s)
+	if sampleType&header.SampleTime != 0 {
+		timeAlone := scriptline.Layout{Fields: scriptline.Time}
+		b = timeAlone.AppendHeading(b, &scriptline.Heading{Time: s.Time})
+	}
+	b = p.appendEvent(b, s)
 
 	// As in perf, the fields of a tracepoint take the place of the ip.
 	if printed := p.printedTracepoint(s); len(printed) > 0 {
@@ -75,6 +78,34 @@ func (p *textPrinter) AppendSample(b []byte, s *pipeline.Sample) []byte {
 		b = append(b, '\n')
 	}
 	return b
+}
+
+// appendThread appends the heading up to the time, such as "sleep    4242 [003] ".
+func (p *textPrinter) appendThread(b []byte, s *pipeline.Sample) []byte {
+	start := sampleStart{comm: s.Comm, tid: s.TID, cpu: s.CPU, stacked: p.layout.Stacked}
+	startText := p.starts.get(&start, s.Event)
+	if len(*startText) == 0 {
+		layout := p.layout
+		if s.CPU >= 0 {
+			layout.Fields |= scriptline.CPU
+		}
+		*startText = layout.AppendHeading(*startText, &scriptline.Heading{Comm: s.Comm, TID: s.TID, CPU: s.CPU})
+	}
+	return append(b, *startText...)
+}
+
+// appendEvent appends the rest of the heading, such as "    250000 cycles:".
+func (p *textPrinter) appendEvent(b []byte, s *pipeline.Sample) []byte {
+	last := &p.lastEvent
+	name := p.eventName(s)
+	if last.text == nil || last.period != s.Period || last.name != name {
+		last.period = s.Period
+		last.name = name
+		last.text = p.layout.AppendEvent(last.text[:0], s.Period, name)
+	}
+
+	// perf's heading ends in a space, and here all that follows starts with one.
+	return append(b, last.text[:len(last.text)-1]...)
 }
 
 // printedTracepoint returns the text of a tracepoint's sample, or nothing. The next call overwrites it.

@@ -1,6 +1,7 @@
 package export_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -131,6 +132,33 @@ func TestEventsOfOneNameStayApart(t *testing.T) {
 		"cycles":   {Samples: 1, Period: 5},
 		"cycles#2": {Samples: 1, Period: 6},
 	})
+}
+
+func TestEachSampleHasItsOwnThreadAndPeriodAmongMany(t *testing.T) {
+	const fields = header.SampleIP | header.SampleTID | header.SampleCPU | header.SamplePeriod
+	events := []header.Event{{Name: "cycles", Attr: header.Attr{SampleType: fields}}}
+
+	// Of three samples in a row, the second differs in its period, and the third in its process and CPU.
+	var samples []records.Body
+	var wantText, wantJSON []string
+	for i := range int32(3000) {
+		s := &records.Sample{PID: 1 + i%3/2, TID: 10 + i/3, CPU: 256 * (i % 3 / 2), Period: uint64(1 + min(i%3, 1))}
+		samples = append(samples, s)
+		wantText = append(wantText, fmt.Sprintf(":%d %7[1]d [%03d] %10d cycles:", s.TID, s.CPU, s.Period))
+		wantJSON = append(wantJSON, fmt.Sprintf(`"comm":":%d","pid":%d,"tid":%[1]d,"cpu":%[3]d,`, s.TID, s.PID, s.CPU))
+	}
+	path := writeRecording(t, events, samples...)
+
+	var objects strings.Builder
+	s, opts := open(t, path, export.Options{})
+	check(t, export.JSON(&objects, s, opts))
+
+	textLines := strings.Split(textOf(t, path), "\n")
+	jsonLines := strings.Split(objects.String(), "\n")
+	for i := range samples {
+		contains(t, textLines[i], wantText[i])
+		contains(t, jsonLines[i], wantJSON[i])
+	}
 }
 
 // offCPUProfile is that of a recording of perf record --off-cpu, with one wait of 9 ns.

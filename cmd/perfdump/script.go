@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -58,14 +59,23 @@ func (a *app) scriptWithFields(path string, flags *sampleFlags, fields []string)
 }
 
 func (a *app) script(path string, flags *sampleFlags) error {
-	// A bar would mix with the samples on a terminal, or with a pager's screen behind a pipe.
 	stdout, err := os.Stdout.Stat()
-	flags.progress = err == nil && stdout.Mode().IsRegular()
+	toFile := err == nil && stdout.Mode().IsRegular()
+
+	// A bar would mix with the samples on a terminal, or with a pager's screen behind a pipe.
+	flags.progress = toFile
+
+	// Without the buffer, a file is written while the recording is read. A live stream needs the buffer,
+	// since its samples are written one by one.
+	var out io.Writer = a.stdout
+	if toFile && path != "-" {
+		out = os.Stdout
+	}
 
 	return a.withSession(path, flags, func(s *session.Session, opts *export.Options) error {
 		if a.json {
-			return export.JSON(a.stdout, s, opts)
+			return export.JSON(out, s, opts)
 		}
-		return export.Text(a.stdout, s, opts)
+		return export.Text(out, s, opts)
 	})
 }

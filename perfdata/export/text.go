@@ -21,11 +21,12 @@ const textFields = scriptline.Comm | scriptline.TID | scriptline.Period | script
 // control characters escaped. In a callchain, an inlined call is a frame that ends in "(inlined)", and a
 // frame's source line follows it as a comment, which starts with "#".
 //
-// The samples are formatted on all cores, but w is only used on the caller's goroutine. Text calls Write once for
-// each sample, so w should be buffered. A [bufio.Writer] may get several whole samples at once.
+// The samples are formatted on all cores, and written in order. Text calls Write once for each sample, on the
+// caller's goroutine, so w should be buffered. Two types may get many whole samples at once: a [bufio.Writer],
+// and an [os.File], which is then written on another goroutine until Text returns.
 func Text(w io.Writer, s *session.Session, opts *Options) error {
 	return printSamples(w, s, opts, pipeline.Raw, func(p *printer) pipeline.Formatter {
-		formatter := &textPrinter{printer: p, layout: scriptline.Layout{Escape: true}}
+		formatter := &textPrinter{printer: p, layout: scriptline.Layout{Fields: textFields, Escape: true}}
 		p.stacks = pipeline.NewStackText(formatter.appendFrameLines)
 		return formatter
 	})

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"bufio"
 	"io"
+	"os"
 
 	"github.com/goperfdata/go-perfdata/internal/cancel"
 	"github.com/goperfdata/go-perfdata/internal/ordered"
@@ -33,8 +34,9 @@ type Format struct {
 const maxInserted = 64 << 10
 
 // A Printer prints the samples of a session in order, and formats them on all cores. Its methods and
-// all writes run on the goroutine that reads the session. Each Write has the text of one sample, except
-// that a [bufio.Writer] gets many at once, which saves it a copy.
+// its writes run on the goroutine that reads the session, and each Write has the text of one sample.
+// There are two exceptions. A [bufio.Writer] gets many samples at once, which saves it a copy.
+// So does an [os.File], and from another goroutine, which is safe for that type.
 //
 // If the session may not be read ahead, as for a live stream, each sample is written at once.
 type Printer struct {
@@ -46,6 +48,8 @@ type Printer struct {
 	work    *ordered.Pipeline[textBatch] // nil if samples are written at once
 	batch   *textBatch                   // the one being filled
 	batches int                          // how many were submitted
+
+	background *backgroundWriter // nil unless batches go to an os.File
 
 	// For samples that are written at once.
 	formatter Formatter
@@ -84,6 +88,16 @@ func Print(w io.Writer, s *session.Session, format Format, read func(*Printer)) 
 		p.work = ordered.New(p.newConverter, p.write)
 		p.batch = p.work.Batch()
 		defer p.work.Close()
+
+		if file, ok := w.(*os.File); ok {
+			p.background = newBackgroundWriter(file)
+			defer func() {
+				writeErr := p.background.close()
+				if err == nil {
+					err = writeErr
+				}
+			}()
+		}
 	} else {
 		p.formatter = format.NewFormatter(NewNames(s.Context(), format.Symbols))
 	}
@@ -140,7 +154,7 @@ func (p *Printer) Text(text []byte) {
 	}
 }
 
-// Flush writes all that was handed over. No formatter runs from then until the next sample is.
+// Flush writes all that was handed over, or queues it for a file. No formatter runs from then until the next sample is.
 func (p *Printer) Flush() {
 	if p.work == nil || p.err != nil {
 		return
@@ -202,6 +216,9 @@ func (p *Printer) write(b *textBatch) error {
 	b.inserted = b.inserted[:0]
 	b.inserts = b.inserts[:0]
 
+	if p.background != nil {
+		return p.writeInBackground(b)
+	}
 	if buffered, ok := p.out.(*bufio.Writer); ok {
 		// Only an empty buffer hands a long text on without a copy.
 		if len(b.text) > buffered.Size() {
@@ -218,6 +235,17 @@ func (p *Printer) write(b *textBatch) error {
 		start = end
 	}
 	return nil
+}
+
+// writeInBackground gives the text of a batch away, unless the context is done.
+func (p *Printer) writeInBackground(b *textBatch) error {
+	if p.watch.Look() {
+		return p.watch.Err()
+	}
+
+	buffer, err := p.background.exchange(b.text)
+	b.text = buffer
+	return err
 }
 
 // writeOnce writes nothing if the context is done, since the text may then lack names.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -192,6 +194,52 @@ func TestAWriteErrorEndsTheReading(t *testing.T) {
 		})
 		if err := printAll(w, open(t, data, nil), periods); !errors.Is(err, io.ErrClosedPipe) || writes != 1 {
 			t.Errorf("%v after %d writes", err, writes)
+		}
+	})
+}
+
+func TestAFileHasEverySampleInOrderOnReturn(t *testing.T) {
+	// Text between the samples makes more batches than are ever in flight.
+	filler := bytes.Repeat([]byte("."), 2000)
+	data := recording(t, nil)
+
+	onCores(t, func(t *testing.T) {
+		file, err := os.Create(filepath.Join(t.TempDir(), "out"))
+		check(t, err)
+
+		var want []byte
+		s := open(t, data, nil)
+		check(t, pipeline.Print(file, s, periods, func(p *pipeline.Printer) {
+			for i := 0; s.Next(); i++ {
+				p.Sample(s.Sample())
+				p.Text(filler)
+				want = fmt.Appendf(want, "%d\n%s", i, filler)
+			}
+		}))
+		check(t, file.Close())
+
+		got, err := os.ReadFile(file.Name())
+		check(t, err)
+		if len(want) == 0 || !bytes.Equal(got, want) {
+			t.Errorf("the file has %d bytes, and differs from the %d that were printed", len(got), len(want))
+		}
+	})
+}
+
+func TestAFilesErrorIsReturnedEvenForTheLastBatch(t *testing.T) {
+	data := recording(t, nil)
+
+	onCores(t, func(t *testing.T) {
+		file, err := os.Create(filepath.Join(t.TempDir(), "out"))
+		check(t, err)
+		check(t, file.Close())
+
+		if err := printAll(file, open(t, data, nil), periods); !errors.Is(err, os.ErrClosed) {
+			t.Errorf("with many batches: %v", err)
+		}
+		printLine := func(p *pipeline.Printer) { p.Text([]byte("one line")) }
+		if err := pipeline.Print(file, open(t, data, nil), periods, printLine); !errors.Is(err, os.ErrClosed) {
+			t.Errorf("with one batch: %v", err)
 		}
 	})
 }

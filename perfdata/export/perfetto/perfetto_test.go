@@ -15,6 +15,7 @@ import (
 	"github.com/goperfdata/go-perfdata/internal/testkit/testenv"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/perfdata/export"
+	"github.com/goperfdata/go-perfdata/perfdata/internal/timeline"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
 	"github.com/goperfdata/go-perfdata/records"
@@ -170,6 +171,29 @@ func TestSwitchesBecomeAnUnbrokenChain(t *testing.T) {
 			equal(t, decode(t, traceOf(t, build(header.SampleCPU, test.bodies...))).switches, test.want)
 		})
 	}
+}
+
+// The kernel's migration threads have the priority 0.
+func TestPriorityZeroIsKept(t *testing.T) {
+	recording := own(t, "7.3-tracepoint")
+	s := open(t, recording)
+	reader := timeline.NewReader(s, func(*timeline.Change) {})
+	for reader.Next() {
+		if format := reader.Format(s.Sample()); format != nil && format.Name == "sched_switch" {
+			field := format.Field("next_prio")
+			clear(s.Sample().Record.Raw[field.Offset:][:field.Size]) // which is in the recording's own bytes
+		}
+	}
+
+	priorities := map[uint64]bool{}
+	for _, packet := range parse(t, traceOf(t, recording)).children(1) {
+		for _, event := range packet.child(1).children(2) {
+			if change := event.child(4); change.int(6) != 0 {
+				priorities[change.int(7)] = true
+			}
+		}
+	}
+	equal(t, priorities, map[uint64]bool{0: true, 120: true}) // a run that starts with an exec has none of its own
 }
 
 func TestSelectionMakesUpNoRuns(t *testing.T) {

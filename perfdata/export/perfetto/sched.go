@@ -8,11 +8,11 @@ import (
 	"github.com/goperfdata/go-perfdata/perfdata/internal/timeline"
 )
 
-// normalPriority is that of a thread with nice 0. Switch records have no priority, and 0 would mean real time.
+// normalPriority is that of a thread with nice 0. It stands in where a switch has none, since 0 means real time.
 const normalPriority = 120
 
 // idle stands for the time between runs.
-var idle = timeline.Change{Comm: "swapper", Priority: normalPriority}
+var idle = timeline.Change{Comm: "swapper"}
 
 // A scheduler pairs the switches into runs. Perfetto wants an unbroken chain of switches for each CPU, and a
 // recording may have only those of some threads. So a run is written once both of its ends are known,
@@ -180,4 +180,9 @@ func (t *trace) schedSwitch(cpu int32, time uint64, prev, next *timeline.Change)
 	t.closeBoth()
 }
 
-func priority(c *timeline.Change) int32 { return cmp.Or(c.Priority, normalPriority) }
+func priority(c *timeline.Change) int32 {
+	if !c.HasPriority {
+		return normalPriority
+	}
+	return c.Priority
+}

@@ -69,6 +69,7 @@ func (r *Reader) schedSwitch(s *session.Sample, format *tracefmt.Format) {
 		}
 		if priority, ok := field(priorityField); ok {
 			r.change.Priority = int32(priority.Int(0))
+			r.change.HasPriority = true
 		}
 	}
 

@@ -46,8 +46,11 @@ type Change struct {
 
 	ParentPID int32  // of a Start; it equals PID for a further thread of a process
 	State     State  // of a SwitchOut
-	Priority  int32  // of a switch: the kernel's number, or 0 if it is not known
 	Lost      uint64 // of a loss
+
+	// Only a switch of sched_switch has a priority. It is the kernel's number, in which 0 is the highest of real time.
+	Priority    int32
+	HasPriority bool
 }
 
 // A Reader goes through the samples of a session, and reports the changes between them.

@@ -1,6 +1,7 @@
 package firefox
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/goperfdata/go-perfdata/features/tracefmt"
@@ -125,6 +126,13 @@ func (p *profile) addChange(c *timeline.Change) {
 		t.name = c.Comm
 	}
 
+	// A loss is always shown, since its buffer also has the records of what is selected.
+	isLoss := c.Kind == timeline.LostRecords || c.Kind == timeline.LostSamples
+	if c.Unselected && !isLoss {
+		p.passOver(t, c)
+		return
+	}
+
 	switch c.Kind {
 	case timeline.Start:
 		if isNew {
@@ -141,4 +149,12 @@ func (p *profile) addChange(c *timeline.Change) {
 	case timeline.LostSamples:
 		p.markLoss(t, "Lost samples", c)
 	}
+}
+
+// passOver takes only the name from a change that is not selected, so that it gives no track and no time.
+// The thread's next switches may be left out too, so its last one does not pair with a later one.
+func (p *profile) passOver(t *thread, c *timeline.Change) {
+	t.name = cmp.Or(c.Comm, t.name)
+	p.markUnpairedSwitch(t)
+	t.lastSwitch = nil
 }

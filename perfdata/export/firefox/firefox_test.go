@@ -15,6 +15,7 @@ import (
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/perfdata/export"
 	"github.com/goperfdata/go-perfdata/perfdata/export/firefox"
+	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
 	"github.com/goperfdata/go-perfdata/records"
 	"github.com/goperfdata/go-perfdata/writer"
@@ -168,6 +169,39 @@ func TestSwitchesAndLossesAreMarkers(t *testing.T) {
 		"Lost records 24 <nil> map[count:5 type:PerfLoss]",
 		"Running (end unknown) 30 <nil> map[type:PerfSwitch]",
 	})
+}
+
+func TestASelectionLeavesOutOtherThreadsAndTimes(t *testing.T) {
+	path := testenv.Own(t, "6.12-switch.data")
+	selected := func(selection *session.Selection) *profile {
+		f, err := perfdata.Open(path, nil)
+		check(t, err)
+		defer f.Close()
+		s := session.New(f, &session.Options{Selection: selection})
+		defer s.Close()
+		return convert(t, s, nil)
+	}
+
+	const worker = 22863 // the second of the recording's three threads
+	var tracks []string
+	for _, th := range selected(&session.Selection{TIDs: []int32{worker}}).Threads {
+		tracks = append(tracks, th.TID+" "+th.Name)
+	}
+	equal(t, "tracks", tracks, []string{"22863 worker"})
+
+	const span = 10 // of about 70 ms
+	window := &session.Selection{
+		From: &session.Instant{NS: 30 * milli, Relative: true},
+		To:   &session.Instant{NS: (30 + span) * milli, Relative: true},
+	}
+	for _, th := range selected(window).Threads {
+		if th.Samples.length() > 0 && th.Samples.at("timeDeltas", 0).(float64) > span {
+			t.Errorf("the first sample of %s is %v ms into the profile", th.TID, th.Samples.at("timeDeltas", 0))
+		}
+		if th.UnregisterTime != nil && *th.UnregisterTime > span {
+			t.Errorf("%s ends %v ms into the profile", th.TID, *th.UnregisterTime)
+		}
+	}
 }
 
 func TestAProfileOfManyChunksIsWhole(t *testing.T) {

@@ -74,7 +74,9 @@ func collect(s *session.Session, opts *export.Options) (*profile, error) {
 	for _, t := range p.threads {
 		p.markUnpairedSwitch(t)
 	}
-	p.stacks.name(s.Context(), opts.Symbolizer, &p.strings)
+	if err := p.stacks.name(s.Context(), opts.Symbolizer, &p.strings); err != nil {
+		return nil, err
+	}
 	return p, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 
 	"github.com/goperfdata/go-perfdata/header"
@@ -201,6 +202,27 @@ func TestASelectionLeavesOutOtherThreadsAndTimes(t *testing.T) {
 		if th.UnregisterTime != nil && *th.UnregisterTime > span {
 			t.Errorf("%s ends %v ms into the profile", th.TID, *th.UnregisterTime)
 		}
+	}
+}
+
+func TestManyPlacesKeepTheirNamesOnAnyNumberOfCores(t *testing.T) {
+	var bodies []records.Body
+	var want []string
+	for i := range uint64(3000) {
+		// Most addresses are in no function, and each is a place of its own.
+		address := userStart + i*7%3000
+		name := "[unknown]"
+		if address < userStart+0x80 {
+			name = []string{"main", `"work"`}[(address-userStart)/0x40]
+		}
+		bodies = append(bodies, sample(cycles, at(7, 7, 1+i), 1, address))
+		want = append(want, fmt.Sprintf("app at %d: %s 1 samples", i, name))
+	}
+
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	for _, cores := range []int{1, 2, 8} {
+		runtime.GOMAXPROCS(cores)
+		equal(t, "samples", scenario(t, "", bodies...).samples(), want)
 	}
 }
 

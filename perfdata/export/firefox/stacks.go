@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/goperfdata/go-perfdata/internal/ordered"
 	"github.com/goperfdata/go-perfdata/perfdata/internal/pipeline"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
@@ -18,6 +19,8 @@ const (
 	none = -1
 	// placeSize is how many bytes the number of a place takes in a stack.
 	placeSize = 4
+	// placesPerBatch is how many places a core names at a time.
+	placesPerBatch = 128
 )
 
 // A stackSet numbers the distinct stacks of all tracks.
@@ -113,25 +116,58 @@ func (set *stackSet) appendPlace(b []byte, f session.Frame) []byte {
 	return binary.LittleEndian.AppendUint32(b, id)
 }
 
-// name makes the frames of all places. No stack can be added afterwards. z may be nil.
-func (set *stackSet) name(ctx context.Context, z *symbolize.Symbolizer, strings *numbering[string]) {
+// A placeBatch is some places, and then also the functions that each is in.
+type placeBatch struct {
+	number    int
+	places    []session.Frame
+	locations [][]symbolize.Location
+}
+
+// name makes the frames of all places, which it looks up on all cores. No stack can be added afterwards. z may be nil.
+func (set *stackSet) name(ctx context.Context, z *symbolize.Symbolizer, strings *numbering[string]) error {
 	set.stackIDs = nil
 	set.placeIDs = nil
 
-	names := pipeline.NewNames(ctx, z)
-	set.framesOfPlace = make([][]int, len(set.places))
-	for i, place := range set.places {
-		locations := names.Lookup(place)
-		if len(locations) == 0 {
-			locations = []symbolize.Location{{}}
-		}
-
-		for _, location := range slices.Backward(locations) {
-			f := set.frameAt(place, &location, strings)
-			f.inlineDepth = len(set.framesOfPlace[i])
-			set.framesOfPlace[i] = append(set.framesOfPlace[i], set.frames.number(f))
+	newNamer := func() func(*placeBatch) {
+		names := pipeline.NewNames(ctx, z)
+		return func(b *placeBatch) {
+			names.StartBatch(b.number)
+			for _, place := range b.places {
+				b.locations = append(b.locations, names.Lookup(place))
+			}
 		}
 	}
+	work := ordered.New(newNamer, func(b *placeBatch) error {
+		for i, place := range b.places {
+			set.framesOfPlace = append(set.framesOfPlace, set.framesAt(place, b.locations[i], strings))
+		}
+		return nil
+	})
+	defer work.Close()
+
+	number := 0
+	for places := range slices.Chunk(set.places, placesPerBatch) {
+		*work.Batch() = placeBatch{number: number, places: places}
+		work.Submit()
+		number++
+	}
+	work.Flush()
+	return work.Err()
+}
+
+// framesAt returns the numbers of the frames of a place, outermost first.
+func (set *stackSet) framesAt(place session.Frame, locations []symbolize.Location, strings *numbering[string]) []int {
+	if len(locations) == 0 {
+		locations = []symbolize.Location{{}}
+	}
+
+	var frames []int
+	for _, location := range slices.Backward(locations) {
+		f := set.frameAt(place, &location, strings)
+		f.inlineDepth = len(frames)
+		frames = append(frames, set.frames.number(f))
+	}
+	return frames
 }
 
 func (set *stackSet) frameAt(place session.Frame, location *symbolize.Location, strings *numbering[string]) frame {

@@ -231,7 +231,7 @@ func (j *exportJob) writePerfetto(w io.Writer) error {
 
 func (j *exportJob) writeFirefox(w io.Writer) error {
 	if j.gzipped {
-		return firefox.WriteGzip(w, j.session, j.opts)
+		return writeGzip(w, func(w io.Writer) error { return firefox.Write(w, j.session, j.opts) })
 	}
 	return firefox.Write(w, j.session, j.opts)
 }

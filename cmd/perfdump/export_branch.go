@@ -10,7 +10,7 @@ import (
 // branchFormat returns the format that write makes of a branch profile.
 func branchFormat(write func(*branch.Profile, io.Writer) error) exportFormat {
 	collectAndWrite := func(j *exportJob, w io.Writer) error {
-		profile, err := branch.Collect(j.session, j.binary, &branch.Options{Event: j.opts.Event})
+		profile, err := branch.Collect(j.session, j.binary, j.opts)
 		if err != nil {
 			return err
 		}

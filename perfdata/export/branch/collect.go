@@ -12,24 +12,18 @@ import (
 	"github.com/goperfdata/go-perfdata/records"
 )
 
-// Options say what to collect. nil is the same as the zero value.
-type Options struct {
-	// Event keeps only the samples of one event; see [export.Select].
-	// Without it, all events that have branch stacks add up.
-	Event string
-}
-
 // howToRecord ends the errors about a recording that has no use for a profile.
 const howToRecord = "record with perf record -j any,u on a CPU that has branch records, such as LBR or BRBE"
 
-// Collect reads a session to its end, and counts the branches and ranges of a program or
-// shared library. The file is not needed afterwards.
+// Collect reads a new session to its end, and counts the branches and ranges of a program or
+// shared library. The file is not needed afterwards. opts may be nil, and only its Event has
+// an effect. Without that, all events that have branch stacks add up.
 //
 // The binary is found by its build id or, where the recording has none, by its base name.
 // It is an error if the recording has no branch stacks, or none that touch the binary,
 // or if the session's context is done. A damaged recording gives the profile of what was
 // readable, so check [session.Session.Err] too.
-func Collect(s *session.Session, file *objfile.File, opts *Options) (*Profile, error) {
+func Collect(s *session.Session, file *objfile.File, opts *export.Options) (*Profile, error) {
 	b, err := newBinary(file)
 	if err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/perfdata"
+	"github.com/goperfdata/go-perfdata/perfdata/export"
 	"github.com/goperfdata/go-perfdata/perfdata/export/branch"
 	"github.com/goperfdata/go-perfdata/perfdata/objfile"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
@@ -254,11 +255,11 @@ func TestEventsAddUpUnlessOneIsSelected(t *testing.T) {
 	equal(t, "all", written(t, all.WriteBOLT), "T 1700 1710 1720 2\nB 1720 1730 2 0\n")
 	contains(t, strings.Join(all.Summary(), "\n"), "are call stacks: 1")
 
-	one, err := collect(t, recording, binary, &branch.Options{Event: meta.Events[1].Name})
+	one, err := collect(t, recording, binary, &export.Options{Event: meta.Events[1].Name})
 	check(t, err)
 	equal(t, "one", written(t, one.WriteBOLT), twoJumpsBOLT)
 
-	_, err = collect(t, recording, binary, &branch.Options{Event: meta.Events[3].Name})
+	_, err = collect(t, recording, binary, &export.Options{Event: meta.Events[3].Name})
 	failsWith(t, err, meta.Events[3].Name+" has no branch stacks")
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/perfdata"
+	"github.com/goperfdata/go-perfdata/perfdata/export"
 	"github.com/goperfdata/go-perfdata/perfdata/export/branch"
 	"github.com/goperfdata/go-perfdata/perfdata/objfile"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
@@ -82,7 +83,7 @@ func encode(t testing.TB, meta perfdata.Meta, bodies []records.Body) []byte {
 	return read(t, path)
 }
 
-func collect(t testing.TB, recording []byte, binary *objfile.File, opts *branch.Options) (*branch.Profile, error) {
+func collect(t testing.TB, recording []byte, binary *objfile.File, opts *export.Options) (*branch.Profile, error) {
 	t.Helper()
 	f, err := perfdata.NewFile(bytes.NewReader(recording), int64(len(recording)), nil)
 	check(t, err)

@@ -1,8 +1,6 @@
 package firefox_test
 
 import (
-	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -238,27 +236,12 @@ func TestAProfileOfManyChunksIsWhole(t *testing.T) {
 	equal(t, "the last", got[count-1], "app at 39999: main 40000 samples")
 }
 
-func TestGzipHoldsTheSameProfile(t *testing.T) {
-	path := testenv.Own(t, "7.3-tracepoint.data")
-	var plain, zipped bytes.Buffer
-	check(t, firefox.Write(&plain, open(t, path), nil))
-	check(t, firefox.WriteGzip(&zipped, open(t, path), nil))
-
-	r, err := gzip.NewReader(&zipped)
-	check(t, err)
-	unzipped, err := io.ReadAll(r)
-	check(t, err)
-	equal(t, "profile", string(unzipped), plain.String())
-}
-
 func TestAFailedWriteIsAnError(t *testing.T) {
 	path := testenv.Own(t, "6.1-callchain.data")
 	r, w := io.Pipe()
 	check(t, r.Close())
 
-	for _, err := range []error{firefox.Write(w, open(t, path), nil), firefox.WriteGzip(w, open(t, path), nil)} {
-		if !errors.Is(err, io.ErrClosedPipe) {
-			t.Errorf("got %v", err)
-		}
+	if err := firefox.Write(w, open(t, path), nil); !errors.Is(err, io.ErrClosedPipe) {
+		t.Errorf("got %v", err)
 	}
 }

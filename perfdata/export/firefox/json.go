@@ -8,6 +8,9 @@ import (
 	"github.com/goperfdata/go-perfdata/internal/text"
 )
 
+// chunkSize is how much text is written at a time.
+const chunkSize = 256 << 10
+
 // An encoder writes JSON piece by piece, since the columns are too long to hold as values.
 // Every value is followed by a comma, which the end of its object or array takes back.
 // After an error it writes nothing.

@@ -23,9 +23,11 @@ const (
 	firstEventSequence = 2
 )
 
-// Write writes the samples of s, which must be new, and what happened between them. Its memory does not
-// grow with their number. It uses [session.Session.SideBand], and Threads of the options has no effect.
-// A recording without times is an error. The caller checks [session.Session.Err] afterwards.
+// Write reads a new session to its end, and writes its samples and what happened between them.
+// It takes over [session.Session.SideBand]. opts may be nil, and its Threads has no effect.
+//
+// It is an error if the recording has no times, or if the session's context is done. A damaged
+// recording gives the trace of what was readable, so check [session.Session.Err] too.
 func Write(w io.Writer, s *session.Session, opts *export.Options) error {
 	return write(w, s, opts, maxInternedBytes)
 }

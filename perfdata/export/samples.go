@@ -8,6 +8,7 @@ import (
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/cancel"
 	"github.com/goperfdata/go-perfdata/internal/private"
+	"github.com/goperfdata/go-perfdata/perfdata/internal/timeline"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
 )
@@ -154,19 +155,11 @@ func (s *source) tracepointFormat(sample *session.Sample) *tracefmt.Format {
 	return s.formats.Format(events[sample.Event].Attr.Config)
 }
 
-// appendTracepointFields appends the fields of a tracepoint's sample, as far as
-// its raw data has them, without those that all tracepoints share.
+// appendTracepointFields appends the fields of a tracepoint's sample, as [timeline.AppendFields] does.
 func (s *source) appendTracepointFields(values []tracefmt.Value, sample *session.Sample) []tracefmt.Value {
 	format := s.tracepointFormat(sample)
 	if format == nil {
 		return values
 	}
-
-	for i := range format.Fields {
-		value, err := format.Fields[i].Value(sample.Record.Raw)
-		if err == nil && !value.Field.Common() {
-			values = append(values, value)
-		}
-	}
-	return values
+	return timeline.AppendFields(values, format, sample.Record.Raw)
 }

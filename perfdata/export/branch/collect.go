@@ -47,7 +47,8 @@ func Collect(s *session.Session, file *objfile.File, opts *export.Options) (*Pro
 			c.addSample(sample, s.Events()[sample.Record.Event].Attr.BranchSampleType)
 		}
 	}
-	if s.Context().Err() != nil && s.Err() != nil {
+	cancelled := s.Context().Err() != nil && s.Err() != nil
+	if cancelled {
 		return nil, s.Err()
 	}
 

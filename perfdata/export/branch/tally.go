@@ -4,7 +4,7 @@ package branch
 const outside = ^uint64(0)
 
 // A trace is a taken branch with the range that followed it, from its target to end.
-// from or to may be outside. end is, if the range is left out or not known.
+// from or to may be outside, and end is outside if the range is left out or not known.
 type trace struct{ from, to, end uint64 }
 
 // A count says how often a trace, branch or range ran.

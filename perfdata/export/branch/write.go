@@ -25,12 +25,13 @@ func (p *Profile) sum(pick func(trace) (from, to uint64, ok bool)) []row {
 			continue
 		}
 
-		r := rows[[2]uint64{from, to}]
+		addresses := [2]uint64{from, to}
+		r := rows[addresses]
 		r.from = from
 		r.to = to
 		r.taken += c.taken
 		r.mispredicted += c.mispredicted
-		rows[[2]uint64{from, to}] = r
+		rows[addresses] = r
 	}
 
 	return slices.SortedFunc(maps.Values(rows), func(a, b row) int {
@@ -55,7 +56,8 @@ func (p *Profile) WriteBOLT(w io.Writer) error {
 		}
 	}
 
-	for _, r := range p.sum(func(t trace) (uint64, uint64, bool) { return t.from, t.to, true }) {
+	branches := p.sum(func(t trace) (uint64, uint64, bool) { return t.from, t.to, true })
+	for _, r := range branches {
 		var withoutRange uint64
 		if c := p.tally.traces[trace{from: r.from, to: r.to, end: outside}]; c != nil {
 			withoutRange = c.taken
@@ -79,7 +81,7 @@ func boltAddress(address uint64) string {
 func (p *Profile) WriteLLVM(w io.Writer) error {
 	const (
 		pageSize = 4096 // llvm-profgen takes this on every architecture
-		external = 1    // its address for a source outside the binary
+		external = 1    // its address for a source outside the binary; less the base, it wraps around
 	)
 	base := p.codeStart &^ (pageSize - 1)
 

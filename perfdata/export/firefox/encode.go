@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/perfdata/internal/timeline"
 )
 
@@ -138,7 +139,7 @@ func (p *profile) encodeEnd(e *encoder, time uint64) {
 func (p *profile) encodeSamples(e *encoder, t *track, tables *trackTables) {
 	weightType := "samples"
 	weigh := e.count
-	if t.event != noEvent && countsTime(&p.session.Events()[t.event]) {
+	if t.event != noEvent && replay.CountsNanoseconds(&p.session.Events()[t.event]) {
 		weightType = "tracing-ms"
 		weigh = e.millis
 	}
@@ -286,7 +287,10 @@ func (p *profile) encodeResources(e *encoder, tables *trackTables) {
 	n := len(ids)
 	e.key("resourceTable").table(n, func() {
 		e.column("lib", n, func(i int) int { return ids[i] })
-		e.column("name", n, func(i int) int { return p.strings.number(libraryName(tables.set.libraries.values[ids[i]])) })
+		e.column("name", n, func(i int) int {
+			object := tables.set.libraries.values[ids[i]]
+			return p.strings.number(libraryName(object))
+		})
 		e.constant("host", n, "null")
 		e.constant("type", n, resourceLibrary)
 	})

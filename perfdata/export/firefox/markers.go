@@ -32,7 +32,14 @@ type marker struct {
 }
 
 func (p *profile) instant(name string, category uint8, time uint64, data string) marker {
-	return marker{name: p.strings.number(name), start: time, phase: phaseInstant, category: category, stack: none, data: data}
+	return marker{
+		name:     p.strings.number(name),
+		start:    time,
+		phase:    phaseInstant,
+		category: category,
+		stack:    none,
+		data:     data,
+	}
 }
 
 // tracepointMarker has the fields as text, since JavaScript's numbers would round addresses.

@@ -94,7 +94,7 @@ func (p *profile) meta() meta {
 }
 
 // interval returns the nanoseconds between samples, as the first event that tells has
-// them. The profiler draws samples that wide. Its figures come of their weights.
+// them. The profiler draws samples that wide. Its figures come from their weights.
 func (p *profile) interval() uint64 {
 	const nanosPerSecond = 1000 * nanosPerMilli
 
@@ -104,16 +104,11 @@ func (p *profile) interval() uint64 {
 		case period == 0:
 		case event.Attr.Flags&header.FlagFreq != 0:
 			return max(nanosPerSecond/period, 1)
-		case countsTime(&event):
+		case replay.CountsNanoseconds(&event):
 			return period
 		}
 	}
 	return nanosPerMilli
-}
-
-// countsTime reports whether the period of an event is in nanoseconds.
-func countsTime(event *header.Event) bool {
-	return replay.CountsNanoseconds(event)
 }
 
 // A markerSchema says where the markers of a type are shown, and with which of their data.

@@ -33,7 +33,7 @@ func (l *sampleLog) add(s sample) {
 
 	block := &l.blocks[len(l.blocks)-1]
 	b := binary.AppendUvarint(*block, uint64(s.stack))
-	b = binary.AppendUvarint(b, s.time-l.lastTime) // which may wrap, and wraps back in all
+	b = binary.AppendUvarint(b, s.time-l.lastTime) // for a late sample this wraps, as the sum does on reading
 	*block = binary.AppendUvarint(b, s.period)
 
 	l.lastTime = s.time

@@ -8,13 +8,13 @@ import (
 
 	"github.com/goperfdata/go-perfdata/internal/ordered"
 	"github.com/goperfdata/go-perfdata/perfdata/internal/pipeline"
+	"github.com/goperfdata/go-perfdata/perfdata/internal/scriptline"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
 )
 
 const (
-	// unknown stands for a missing name, as it does in perf.
-	unknown = "[unknown]"
+	unknown = scriptline.Unknown
 	// none is a missing index or line. It is written as null.
 	none = -1
 	// placeSize is how many bytes the number of a place takes in a stack.
@@ -34,8 +34,8 @@ type stackSet struct {
 	places   []session.Frame
 	placeIDs map[placeKey]uint32
 
-	spelling *pipeline.StackText
-	spelled  []byte // reused
+	keys *pipeline.StackText
+	key  []byte // of the current sample
 
 	framesOfPlace [][]int // outermost first
 	frames        numbering[frame]
@@ -83,18 +83,18 @@ func (n *numbering[T]) number(value T) int {
 
 func newStackSet() *stackSet {
 	set := &stackSet{stackIDs: map[string]int{}, placeIDs: map[placeKey]uint32{}}
-	set.spelling = pipeline.NewStackText(set.appendPlace)
+	set.keys = pipeline.NewStackText(set.appendPlace)
 	return set
 }
 
 // add returns the number of a sample's stack.
 func (set *stackSet) add(s *session.Sample) int {
-	set.spelled = set.spelling.Append(set.spelled[:0], s)
-	if id, ok := set.stackIDs[string(set.spelled)]; ok {
+	set.key = set.keys.Append(set.key[:0], s)
+	if id, ok := set.stackIDs[string(set.key)]; ok {
 		return id
 	}
 
-	stack := string(set.spelled)
+	stack := string(set.key)
 	set.stackIDs[stack] = len(set.stacks)
 	set.stacks = append(set.stacks, stack)
 	return len(set.stacks) - 1

@@ -34,7 +34,7 @@ type thread struct {
 // A track is what the profiler calls a thread: the samples of one event in one thread.
 type track struct {
 	event       int
-	groupMember bool // its periods come of reading a counter when another event overflowed
+	groupMember bool // its periods come from reading a counter when another event overflowed
 	samples     sampleLog
 	markers     []marker
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/cancel"
 	"github.com/goperfdata/go-perfdata/perfdata/export"
+	"github.com/goperfdata/go-perfdata/perfdata/internal/pipeline"
 	"github.com/goperfdata/go-perfdata/perfdata/internal/timeline"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/records"
@@ -71,7 +72,7 @@ func write(w io.Writer, s *session.Session, opts *export.Options, internLimit in
 		out:       w,
 		watch:     cancel.NewWatch(s.Context(), s.Name()),
 		session:   s,
-		stacks:    newStackTable(opts.Symbolizer, internLimit),
+		stacks:    newStackTable(pipeline.NewNames(s.Context(), opts.Symbolizer), internLimit),
 		threads:   threadTable{byTID: map[int32]*thread{}},
 		scheduler: scheduler{cpus: map[int32]*cpuState{}, unplaced: map[int32]timeline.Change{}},
 	}
@@ -134,7 +135,8 @@ func (t *trace) place(time uint64) uint64 {
 }
 
 func (t *trace) sample(s *session.Sample) {
-	if s.Time == 0 && t.session.Events()[s.Event].Attr.SampleType&header.SampleTime == 0 {
+	recordsTime := t.session.Events()[s.Event].Attr.SampleType&header.SampleTime != 0
+	if s.Time == 0 && !recordsTime {
 		t.err = fmt.Errorf("the samples of %s have no times, which a timeline needs; record with perf record -T",
 			t.reader.EventName(s.Event))
 		return
@@ -224,7 +226,7 @@ func (t *trace) startOver() {
 	}
 }
 
-// change is called for all that is no sample.
+// change writes what happened between samples. What is not selected does not extend the time axis.
 func (t *trace) change(c *timeline.Change) {
 	time := c.Time
 	if c.Unselected {

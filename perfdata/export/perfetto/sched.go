@@ -41,9 +41,11 @@ func (t *trace) enter(c *timeline.Change) {
 	isExec := c.Kind == timeline.Exec
 
 	if c.CPU < 0 {
-		if _, running := t.scheduler.unplaced[c.TID]; !running || !isExec {
-			t.scheduler.unplaced[c.TID] = *c
+		_, running := t.scheduler.unplaced[c.TID]
+		if isExec && running {
+			return
 		}
+		t.scheduler.unplaced[c.TID] = *c
 		return
 	}
 
@@ -89,7 +91,7 @@ func (t *trace) leave(c *timeline.Change) {
 // run writes the start of the run in progress, and keeps its end.
 func (t *trace) run(cpu *cpuState, out *timeline.Change) {
 	in := &cpu.in
-	if known := t.threads.byTID[in.TID]; known == nil {
+	if t.threads.byTID[in.TID] == nil {
 		t.thread(in.PID, in.TID, in.Comm, in.Time)
 	}
 
@@ -115,9 +117,9 @@ func (t *trace) unplacedRun(in *timeline.Change, end uint64) {
 
 	t.openEvent(typeBegin, track, in.Time)
 	t.string(eventName, "running")
-	t.closeBoth()
+	t.closeMessageAndPacket()
 	t.openEvent(typeEnd, track, end)
-	t.closeBoth()
+	t.closeMessageAndPacket()
 }
 
 // forgetRun drops the run of a thread that has left the selection, as by a new name, since its end will not come.
@@ -177,7 +179,7 @@ func (t *trace) schedSwitch(cpu int32, time uint64, prev, next *timeline.Change)
 	t.close()
 
 	t.close()
-	t.closeBoth()
+	t.closeMessageAndPacket()
 }
 
 func priority(c *timeline.Change) int32 {

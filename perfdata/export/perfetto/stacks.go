@@ -9,8 +9,8 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/goperfdata/go-perfdata/perfdata/internal/pipeline"
+	"github.com/goperfdata/go-perfdata/perfdata/internal/scriptline"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
-	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
 )
 
 const (
@@ -19,8 +19,8 @@ const (
 	// entryBytes is about what an entry of a table takes, without its strings.
 	entryBytes = 64
 
+	// frameIDSize is how many bytes the id of a frame takes in the key of a stack.
 	frameIDSize = 4
-	unknown     = "[unknown]"
 )
 
 // A frame is a function at a place in a file. Each call that was inlined there has its own.
@@ -32,10 +32,12 @@ type frame struct {
 
 // A stackTable numbers the frames of all events, and writes each the first time that a sequence needs it.
 // The key of a stack is the ids of its frames, innermost first.
+//
+// Frames are named on the goroutine that reads, since a sample's packet needs their ids. Only a new one costs a lookup.
 type stackTable struct {
-	symbols *symbolize.Symbolizer // may be nil
-	limit   int
-	size    int // in bytes, with what the sequences have interned
+	names *pipeline.Names
+	limit int
+	size  int // in bytes, with what the sequences have interned
 
 	frames   []frame // by id, less one
 	frameIDs map[frame]uint32
@@ -60,8 +62,8 @@ func newInterned() *interned {
 	}
 }
 
-func newStackTable(symbols *symbolize.Symbolizer, limit int) *stackTable {
-	st := &stackTable{symbols: symbols, limit: limit}
+func newStackTable(names *pipeline.Names, limit int) *stackTable {
+	st := &stackTable{names: names, limit: limit}
 	st.reset()
 	return st
 }
@@ -77,16 +79,13 @@ func (st *stackTable) reset() {
 
 // appendFrameIDs appends the part of a key that stands for one address.
 func (st *stackTable) appendFrameIDs(key []byte, f session.Frame) []byte {
-	place := frame{function: unknown, offset: f.Address}
+	place := frame{function: scriptline.Unknown, offset: f.Address}
 	if f.Map != nil {
 		place.object = f.Map.Object
 		place.offset = f.Map.FileOffset(f.Address)
 	}
 
-	var locations []symbolize.Location
-	if st.symbols != nil {
-		locations = st.symbols.Lookup(f)
-	}
+	locations := st.names.Lookup(f)
 	if len(locations) == 0 {
 		return st.appendFrameID(key, place)
 	}
@@ -176,7 +175,7 @@ func (st *stackTable) internMapping(e *encoder, seq *interned, object *session.O
 	seq.mappings[object] = id
 	st.size += entryBytes
 
-	path := unknown
+	path := scriptline.Unknown
 	var buildID []byte
 	if object != nil {
 		path = object.Name

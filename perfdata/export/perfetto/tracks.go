@@ -32,8 +32,8 @@ func (t *trace) openEvent(kind, track, time uint64) {
 	t.uint(eventTrack, track)
 }
 
-// closeBoth ends what openTrack or openEvent started.
-func (t *trace) closeBoth() {
+// closeMessageAndPacket ends the only open message of a packet, such as that of openTrack or openEvent, and the packet.
+func (t *trace) closeMessageAndPacket() {
 	t.close()
 	t.closePacket()
 }
@@ -53,7 +53,7 @@ func (t *trace) threadTrack(th *thread, time uint64) uint64 {
 	} else {
 		t.string(trackName, fmt.Sprintf("%s %d", th.comm, th.tid))
 	}
-	t.closeBoth()
+	t.closeMessageAndPacket()
 	return th.track
 }
 
@@ -67,7 +67,7 @@ func (t *trace) count(th *thread, s *session.Sample, time uint64) {
 
 	t.openEvent(typeCounter, c.track, time)
 	t.uint(eventCounterValue, c.total)
-	t.closeBoth()
+	t.closeMessageAndPacket()
 }
 
 func (t *trace) newCounter(th *thread, event int, time uint64) *counter {
@@ -77,7 +77,7 @@ func (t *trace) newCounter(th *thread, event int, time uint64) *counter {
 	t.uint(trackParent, parent)
 	t.string(trackName, t.reader.EventName(event))
 	t.bytes(trackCounter, nil)
-	t.closeBoth()
+	t.closeMessageAndPacket()
 
 	if th.counters == nil {
 		th.counters = map[int]*counter{}
@@ -95,7 +95,7 @@ func (t *trace) tracepoint(th *thread, s *session.Sample, time uint64) {
 	for _, value := range t.fieldValues {
 		t.annotateField(value)
 	}
-	t.closeBoth()
+	t.closeMessageAndPacket()
 }
 
 func (t *trace) annotateField(value tracefmt.Value) {
@@ -121,7 +121,7 @@ func (t *trace) loss(name string, c *timeline.Change, time uint64) {
 	if t.lossTrack == 0 {
 		t.lossTrack = t.openTrack(time)
 		t.string(trackName, "Losses")
-		t.closeBoth()
+		t.closeMessageAndPacket()
 	}
 
 	t.openEvent(typeInstant, t.lossTrack, time)
@@ -130,7 +130,7 @@ func (t *trace) loss(name string, c *timeline.Change, time uint64) {
 	if c.CPU >= 0 {
 		t.annotate("cpu", uint64(c.CPU))
 	}
-	t.closeBoth()
+	t.closeMessageAndPacket()
 }
 
 func (t *trace) annotate(name string, value uint64) {

@@ -30,6 +30,7 @@ func IsNamed(comm string, tid int32) bool {
 	return !ok || number != strconv.Itoa(int(tid))
 }
 
+// beginSwitch makes the current change that of a switch record.
 func (r *Reader) beginSwitch(rec *records.Record) {
 	r.switchRecords = true
 
@@ -39,9 +40,9 @@ func (r *Reader) beginSwitch(rec *records.Record) {
 		return
 	}
 
-	c := r.beginByTrailer(SwitchOut, rec)
+	r.beginByTrailer(SwitchOut, rec)
 	if misc&records.MiscSwitchPreempt == 0 {
-		c.State = Sleeping
+		r.change.State = Sleeping
 	}
 }
 

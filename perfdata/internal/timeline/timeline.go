@@ -22,7 +22,7 @@ type Kind uint8
 const (
 	Start       Kind = iota // the thread was created; if the time is 0, before the recording
 	Name                    // the thread got the name Comm
-	Exec                    // a Name that comes of running another program
+	Exec                    // a Name that comes from running another program
 	Exit                    // samples of the thread may still follow
 	SwitchIn                // the thread enters the CPU
 	SwitchOut               // the thread leaves the CPU
@@ -83,7 +83,7 @@ func (r *Reader) Next() bool {
 	}
 	r.update()
 
-	// Switch records come first, since they also tell when a single thread comes back.
+	// Switch records are preferred, since they also tell when a single thread comes back.
 	sample := r.session.Sample()
 	if format := r.Format(sample); format != nil && !r.switchRecords && isSchedSwitch(format) {
 		r.schedSwitch(sample, format)
@@ -121,7 +121,8 @@ func AppendFields(values []tracefmt.Value, format *tracefmt.Format, raw []byte) 
 // update follows the events that a stream adds or renames, for which the session makes a new list.
 func (r *Reader) update() {
 	events := r.session.Events()
-	if len(events) == len(r.events) && &events[0] == &r.events[0] {
+	sameList := len(events) == len(r.events) && &events[0] == &r.events[0]
+	if sameList {
 		return
 	}
 	r.events = events
@@ -146,7 +147,8 @@ func (r *Reader) update() {
 func (r *Reader) record(rec *records.Record, body records.Body) {
 	switch b := body.(type) {
 	case *records.Fork:
-		r.begin(Start, rec, b.PID, b.TID).ParentPID = b.PPID
+		r.begin(Start, rec, b.PID, b.TID)
+		r.change.ParentPID = b.PPID
 		r.orTime(b.Time)
 	case *records.Exit:
 		r.exit(rec, b)
@@ -162,14 +164,15 @@ func (r *Reader) record(rec *records.Record, body records.Body) {
 	case *records.SwitchCPUWide:
 		r.beginSwitch(rec)
 	case *records.Lost:
-		r.beginByTrailer(LostRecords, rec).Lost = b.Lost
+		r.beginByTrailer(LostRecords, rec)
+		r.change.Lost = b.Lost
 	case *records.LostSamples:
 		// The totals that perf appends have no time, and count again what LOST records have.
-		c := r.beginByTrailer(LostSamples, rec)
-		if c.Time == 0 || b.Misc&records.MiscLostSamplesBPF != 0 {
+		r.beginByTrailer(LostSamples, rec)
+		if r.change.Time == 0 || b.Misc&records.MiscLostSamplesBPF != 0 {
 			return
 		}
-		c.Lost = b.Lost
+		r.change.Lost = b.Lost
 	default:
 		return
 	}
@@ -179,7 +182,8 @@ func (r *Reader) record(rec *records.Record, body records.Body) {
 // exit begins an Exit. The events of a single thread end before its last switch, so that is made up.
 func (r *Reader) exit(rec *records.Record, exit *records.Exit) {
 	if r.threadSwitches && private.Of(r.session).Selects(rec) {
-		r.begin(SwitchOut, rec, exit.PID, exit.TID).State = Dead
+		r.begin(SwitchOut, rec, exit.PID, exit.TID)
+		r.change.State = Dead
 		r.orTime(exit.Time)
 		r.report(&r.change)
 	}
@@ -188,7 +192,7 @@ func (r *Reader) exit(rec *records.Record, exit *records.Exit) {
 }
 
 // begin makes the current change one of a thread, at the time and on the CPU of a record.
-func (r *Reader) begin(kind Kind, rec *records.Record, pid, tid int32) *Change {
+func (r *Reader) begin(kind Kind, rec *records.Record, pid, tid int32) {
 	time, _ := rec.Time()
 	cpu, ok := rec.CPU()
 	if !ok {
@@ -200,16 +204,16 @@ func (r *Reader) begin(kind Kind, rec *records.Record, pid, tid int32) *Change {
 	if thread, ok := r.session.Thread(tid); ok && IsNamed(thread.Comm, tid) {
 		r.change.Comm = thread.Comm
 	}
-	return &r.change
 }
 
 // beginByTrailer is for a record whose body names no thread.
-func (r *Reader) beginByTrailer(kind Kind, rec *records.Record) *Change {
+func (r *Reader) beginByTrailer(kind Kind, rec *records.Record) {
 	pid, tid, ok := rec.Task()
 	if !ok {
-		return r.begin(kind, rec, Unknown, Unknown)
+		pid = Unknown
+		tid = Unknown
 	}
-	return r.begin(kind, rec, pid, tid)
+	r.begin(kind, rec, pid, tid)
 }
 
 // orTime gives the current change the time in its record's body, if the trailer has none.

@@ -1,17 +1,41 @@
 package export
 
-import "github.com/goperfdata/go-perfdata/perfdata/session"
+import (
+	"slices"
 
-// placeNumbers numbers the places that frames are at, from 0 up. A place is an offset in a file or, without
-// one, an address. Each file has a map of its own, since plain numbers as keys take half the room and time.
-type placeNumbers struct {
-	count  uint32
-	groups map[placeGroup]map[uint64]uint32
+	"github.com/goperfdata/go-perfdata/perfdata/internal/placecache"
+	"github.com/goperfdata/go-perfdata/perfdata/session"
+)
 
-	// The last frame's group, which is usually that of the next.
-	lastGroup   placeGroup
-	lastNumbers map[uint64]uint32
+// maxLinksAndGroups is the size above which a placeTable forgets everything. It takes
+// many thousands of files to reach it, or the inlined calls of a very large program.
+const maxLinksAndGroups = 1 << 18
+
+// A placeTable knows which rows the frames at a place count in. A place is an offset in a file or,
+// without one, an address. The table remembers only the places that it has met recently, and has
+// any other named again. So its memory does not grow with the length of a recording.
+//
+// Naming is done for many places at once, at the end of a round. Until then a new place is pending.
+type placeTable struct {
+	cache  placecache.Cache // has the placeID of each
+	groups map[placeGroup]uint32
+
+	// The last frame's group, which is usually that of the next. Its number is 0 if there is none.
+	lastGroup  placeGroup
+	lastNumber uint32
+
+	pending      []location
+	pendingLinks []uint32 // the first link of each pending place, once it is named
+
+	// A place has a row for each inlined call. Those form a list, and places with the same rows share it.
+	links       []rowLink // by number; the first is not used
+	linkNumbers map[rowLink]uint32
 }
+
+// A placeID is the number of a place's first link or else, with pendingBit, its index among the pending places.
+type placeID uint32
+
+const pendingBit placeID = 1 << 31
 
 // A placeGroup is all of a place but its offset.
 type placeGroup struct {
@@ -20,36 +44,98 @@ type placeGroup struct {
 	isReturn bool
 }
 
-func (p *placeNumbers) number(f session.Frame) (number uint32, isNew bool) {
+// A rowLink is an element of a list of rows, which starts with the innermost.
+type rowLink struct {
+	row   uint32
+	outer uint32 // the number of the next link, or 0
+}
+
+func newPlaceTable() *placeTable {
+	return &placeTable{
+		groups:      map[placeGroup]uint32{},
+		links:       make([]rowLink, 1),
+		linkNumbers: map[rowLink]uint32{},
+	}
+}
+
+// idOf returns the ID of a frame's place, which is valid until the round ends.
+func (t *placeTable) idOf(f session.Frame) placeID {
+	key := t.keyOf(f)
+	id := placeID(t.cache.Get(key))
+	if id == 0 {
+		id = pendingBit | placeID(len(t.pending))
+		t.pending = append(t.pending, location{Frame: f})
+		t.cache.Put(key, uint32(id))
+	}
+	return id
+}
+
+func (t *placeTable) keyOf(f session.Frame) placecache.Key {
 	group := placeGroup{kernel: f.Kernel(), isReturn: f.Return}
 	offset := f.Address
 	if f.Map != nil {
 		group.object = f.Map.Object
 		offset = f.Map.FileOffset(f.Address)
 	}
-	if group != p.lastGroup || p.lastNumbers == nil {
-		p.enter(group)
-	}
 
-	if number, ok := p.lastNumbers[offset]; ok {
-		return number, false
+	if group != t.lastGroup || t.lastNumber == 0 {
+		t.lastGroup = group
+		t.lastNumber = t.numberOfGroup(group)
 	}
-	p.lastNumbers[offset] = p.count
-	p.count++
-	return p.count - 1, true
+	return placecache.Key{Offset: offset, Group: t.lastNumber}
 }
 
-// enter makes a group the last one.
-func (p *placeNumbers) enter(group placeGroup) {
-	if p.groups == nil {
-		p.groups = map[placeGroup]map[uint64]uint32{}
+// numberOfGroup numbers the groups from 1 up.
+func (t *placeTable) numberOfGroup(group placeGroup) uint32 {
+	number := t.groups[group]
+	if number == 0 {
+		number = uint32(len(t.groups)) + 1
+		t.groups[group] = number
 	}
+	return number
+}
 
-	numbers := p.groups[group]
-	if numbers == nil {
-		numbers = map[uint64]uint32{}
-		p.groups[group] = numbers
+// namePending finds the rows of the pending places in a table, which may get new ones.
+func (t *placeTable) namePending(src *source, table *topTable) {
+	src.nameAll(t.pending)
+	for i := range t.pending {
+		l := &t.pending[i]
+		first := t.listOf(table.rowsOfLocation(l))
+		t.pendingLinks = append(t.pendingLinks, first)
+		t.cache.Put(t.keyOf(l.Frame), first)
 	}
-	p.lastGroup = group
-	p.lastNumbers = numbers
+}
+
+// listOf returns the number of the first link of a list of rows.
+func (t *placeTable) listOf(rows []int) uint32 {
+	var number uint32
+	for _, row := range slices.Backward(rows) {
+		link := rowLink{row: uint32(row), outer: number}
+		number = t.linkNumbers[link]
+		if number == 0 {
+			number = uint32(len(t.links))
+			t.links = append(t.links, link)
+			t.linkNumbers[link] = number
+		}
+	}
+	return number
+}
+
+// firstLink returns the number of the link with a place's innermost row. The pending places must have been named.
+func (t *placeTable) firstLink(id placeID) uint32 {
+	if id&pendingBit != 0 {
+		return t.pendingLinks[id&^pendingBit]
+	}
+	return uint32(id)
+}
+
+// endRound ends the life of all IDs so far.
+func (t *placeTable) endRound() {
+	clear(t.pending)
+	t.pending = t.pending[:0]
+	t.pendingLinks = t.pendingLinks[:0]
+
+	if len(t.links)+len(t.groups) > maxLinksAndGroups {
+		*t = *newPlaceTable()
+	}
 }

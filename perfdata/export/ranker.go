@@ -15,28 +15,21 @@ const (
 	batchesAhead = 8
 	// roomForLastChain is how far the usual batch goes over its limit of words.
 	roomForLastChain = 1 << 10
-	// maxPlaces is the number of places above which a ranker forgets them all.
-	maxPlaces = 1 << 18
 )
 
 // A ranker adds samples to rows without keeping their stacks, so that its memory grows only with the rows.
 //
-// The caller's goroutine reads the session, and a second one does the rest, in rounds. It numbers the
-// places that the frames are at, and holds the stacks as lists of those numbers. At the end of a round it
-// finds the rows of the new places, and counts the held stacks in them. Naming waits that long because the
-// kernel's symbols may still be loading, and so that a short recording is named when all of it is known.
+// The caller's goroutine reads the session, and a second one does the rest, in rounds. It holds each stack
+// as a list of the places that its frames are at. At the end of a round it finds the rows of the
+// new places, and counts the held stacks in them. Naming waits that long because the kernel's
+// symbols may still be loading, and so that a short recording is named when all of it is known.
 type ranker struct {
 	table  *topTable          // numbers the rows, and has no counts until the end
 	counts map[int]*rowCounts // by event, since which events the result is about is known only at the end
 
-	places  placeNumbers
-	unnamed []location // the places that are new in this round
-	// The rows of place i, innermost first, are placeRows[rowsStart[i]:rowsStart[i+1]].
-	placeRows []int32
-	rowsStart []int32
-
+	places     *placeTable
 	held       []heldSample
-	heldPlaces []uint32 // the stacks of held, end to end
+	heldPlaces []placeID // the stacks of held, end to end
 
 	frames, lastFrames []session.Frame // of the sample that is being held, and of the one before
 }
@@ -63,9 +56,9 @@ type rowCount struct {
 
 func newRanker(by Grouping) *ranker {
 	return &ranker{
-		table:     newTopTable(by),
-		counts:    map[int]*rowCounts{},
-		rowsStart: []int32{0},
+		table:  newTopTable(by),
+		counts: map[int]*rowCounts{},
+		places: newPlaceTable(),
 	}
 }
 
@@ -90,7 +83,7 @@ func (r *ranker) run(src *source) {
 			r.holdBatch(task.batch)
 			free <- task.batch
 			if task.endsRound {
-				r.nameNewPlaces(src)
+				r.places.namePending(src, r.table)
 				naming.Done()
 				r.countHeld()
 			}
@@ -154,32 +147,9 @@ func (r *ranker) holdFrames() {
 	shared := r.heldPlaces[len(r.heldPlaces)-len(r.frames[own:]):]
 
 	for _, f := range r.frames[:own] {
-		r.heldPlaces = append(r.heldPlaces, r.placeOf(f))
+		r.heldPlaces = append(r.heldPlaces, r.places.idOf(f))
 	}
 	r.heldPlaces = append(r.heldPlaces, shared...)
-}
-
-// placeOf returns the number of a frame's place, which may be new.
-func (r *ranker) placeOf(f session.Frame) uint32 {
-	number, isNew := r.places.number(f)
-	if isNew {
-		r.unnamed = append(r.unnamed, location{Frame: f})
-	}
-	return number
-}
-
-// nameNewPlaces finds the rows of the places that are new in this round.
-func (r *ranker) nameNewPlaces(src *source) {
-	src.nameAll(r.unnamed)
-	for i := range r.unnamed {
-		for _, row := range r.table.rowsOfLocation(&r.unnamed[i]) {
-			r.placeRows = append(r.placeRows, int32(row))
-		}
-		r.rowsStart = append(r.rowsStart, int32(len(r.placeRows)))
-	}
-
-	clear(r.unnamed)
-	r.unnamed = r.unnamed[:0]
 }
 
 // countHeld adds the held samples to their rows, and forgets them.
@@ -193,16 +163,11 @@ func (r *ranker) countHeld() {
 	r.held = r.held[:0]
 	r.heldPlaces = r.heldPlaces[:0]
 	r.lastFrames = r.lastFrames[:0]
-
-	if r.places.count > maxPlaces {
-		r.places = placeNumbers{}
-		r.placeRows = r.placeRows[:0]
-		r.rowsStart = r.rowsStart[:1]
-	}
+	r.places.endRound()
 }
 
 // count gives a sample's period to the innermost row of its stack as self, and to all as total.
-func (r *ranker) count(s heldSample, stack []uint32) {
+func (r *ranker) count(s heldSample, stack []placeID) {
 	counts := r.counts[s.event]
 	if counts == nil {
 		counts = new(rowCounts)
@@ -210,10 +175,13 @@ func (r *ranker) count(s heldSample, stack []uint32) {
 	}
 	counts.samples++
 
-	for depth, place := range stack {
-		for i, row := range r.placeRows[r.rowsStart[place]:r.rowsStart[place+1]] {
-			c := counts.of(int(row))
-			if depth == 0 && i == 0 {
+	links := r.places.links
+	innermost := true
+	for _, place := range stack {
+		for link := r.places.firstLink(place); link != 0; link = links[link].outer {
+			c := counts.of(int(links[link].row))
+			if innermost {
+				innermost = false
 				c.samples++
 				c.self += s.period
 			}

@@ -45,12 +45,14 @@ func (r *rule) equal(other *rule) bool {
 
 // hash tells most rules apart, and is the same for equal ones.
 func (r *rule) hash() uint64 {
-	h := uint64(r.cfa.offset)*goldenRatio + uint64(r.cfa.base)
-	h = h*goldenRatio + uint64(r.end)
-	h = h*goldenRatio + uint64(r.method)
+	const multiplier = 1_000_003 // any large odd number will do
+
+	h := uint64(r.cfa.offset)*multiplier + uint64(r.cfa.base)
+	h = h*multiplier + uint64(r.end)
+	h = h*multiplier + uint64(r.method)
 	for _, s := range r.saved {
-		h = h*goldenRatio + uint64(s.offset)
-		h = h*goldenRatio + uint64(s.column)
+		h = h*multiplier + uint64(s.offset)
+		h = h*multiplier + uint64(s.column)
 	}
 	return h
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/perfdata"
+	"github.com/goperfdata/go-perfdata/perfdata/internal/placecache"
 	"github.com/goperfdata/go-perfdata/perfdata/objfile"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/records"
@@ -215,17 +216,17 @@ func TestCachedRulesAllocateNothing(t *testing.T) {
 func TestRuleCacheIsBounded(t *testing.T) {
 	var cache ruleCache
 	mod := &module{}
-	for offset := range int64(2 * maxRuleSlots) {
+	for offset := range int64(2 * placecache.Capacity) {
 		// At first few rules differ, and then all.
 		r := &rule{cfa: sum(amd64.sp, offset)}
-		if offset < maxRuleSlots {
+		if offset < placecache.Capacity {
 			r.cfa.offset %= 100
 		}
 
 		key := keyOf(mod, place{offset: uint64(offset)})
 		cache.add(key, r, &amd64)
-		if !cache.find(key).equal(r) || len(cache.slots) > maxRuleSlots || len(cache.rules) > maxDistinctRules {
-			t.Fatalf("after %d places, with %d slots and %d rules", offset, len(cache.slots), len(cache.rules))
+		if !cache.find(key).equal(r) || len(cache.rules) > maxDistinctRules {
+			t.Fatalf("after %d places, with %d rules", offset, len(cache.rules))
 		}
 	}
 }

@@ -23,7 +23,7 @@ func TestImportsRunOneWay(t *testing.T) {
 	order := []string{
 		"internal/private", "internal/text", "internal/wire", "internal/fault", "internal/cancel", "internal/prefetch", "internal/atomicfile",
 		"internal/ordered",
-		"perfdata/objfile", "perfdata/unwind/internal/cfi",
+		"perfdata/objfile", "perfdata/unwind/internal/cfi", "perfdata/internal/placecache",
 		"perfdata/internal/demangle", "perfdata/internal/symtab", "perfdata/internal/pclntab", "perfdata/internal/debuginfo",
 		"header", "records", "records/arch", "records/spe", "records/jitdump", "records/ibs", "records/pt",
 		"features", "features/tracefmt",

@@ -275,14 +275,14 @@ func (c *content) equal(other *content) bool {
 	if !sameParts || (c.elf == nil) != (other.elf == nil) || !c.unchanged() {
 		return false
 	}
-	return c.buildID != "" || equalMapped(c.data, other.data)
+	return c.buildID != "" || sameContent(c.blob, other.blob)
 }
 
 // unchanged reports whether the file is as it was when it was loaded. A mapping
 // shows what is written over a file in place, as cp does, and what was parsed does not.
 func (c *content) unchanged() bool {
-	b, ok := c.blob.(*blob)
-	return !ok || b.unchanged == nil || b.unchanged()
+	mapping := mappingOf(c.blob)
+	return mapping == nil || mapping.unchanged()
 }
 
 func (c *Cache) reference(e *entry) *File {

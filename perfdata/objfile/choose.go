@@ -3,7 +3,6 @@ package objfile
 import (
 	"context"
 	"fmt"
-	"hash/crc32"
 	"runtime/debug"
 	"strings"
 )
@@ -134,7 +133,7 @@ func (c *content) check(ref Ref) error {
 	if ref.BuildID != "" && !sameBuildID(ref.BuildID, c.buildID) {
 		return ErrMismatch
 	}
-	if ref.BuildID == "" && ref.Kind == Debug && crc32.ChecksumIEEE(c.data) != ref.CRC {
+	if ref.BuildID == "" && ref.Kind == Debug && checksum(c.blob) != ref.CRC {
 		return ErrMismatch
 	}
 	return nil

@@ -1,7 +1,6 @@
 package objfile
 
 import (
-	"bytes"
 	"context"
 	"io/fs"
 	"iter"
@@ -114,7 +113,7 @@ func (d *dirSource) openByName(named []string, ref Ref) (Blob, error) {
 
 	fit := commonTail(named[0], ref.cleanPath())
 	for _, other := range named[1:] {
-		if commonTail(other, ref.cleanPath()) == fit && !hasContent(other, b.Bytes()) {
+		if commonTail(other, ref.cleanPath()) == fit && !hasContent(other, b) {
 			return refuse(b, ErrAmbiguous)
 		}
 	}
@@ -126,23 +125,13 @@ func (d *dirSource) openByName(named []string, ref Ref) (Blob, error) {
 	return b, nil
 }
 
-func hasContent(name string, data []byte) bool {
+func hasContent(name string, content Blob) bool {
 	b, err := openFile(name)
 	if err != nil {
 		return false
 	}
 	defer b.Close()
-	return equalMapped(b.Bytes(), data)
-}
-
-// equalMapped compares two files, of which one that has shrunk equals nothing.
-func equalMapped(a, b []byte) bool {
-	same := false
-	err := guard(func() error {
-		same = bytes.Equal(a, b)
-		return nil
-	})
-	return same && err == nil
+	return sameContent(b, content)
 }
 
 // currentIndex returns a recent index. A service runs for long, and files come

@@ -83,18 +83,9 @@ func mapFile(f *os.File) (Blob, error) {
 		return nil, ErrTooLarge
 	}
 
-	b := &blob{name: f.Name()}
+	b := &blob{name: f.Name(), info: info}
 	if err := b.load(f, int(info.Size())); err != nil {
 		return nil, fmt.Errorf("reading %s: %w", f.Name(), err)
-	}
-
-	// A file that has left its path, as in an upgrade, is not written to any more.
-	b.unchanged = func() bool {
-		now, err := os.Stat(b.name)
-		if err != nil || !os.SameFile(info, now) {
-			return true
-		}
-		return now.Size() == info.Size() && now.ModTime().Equal(info.ModTime())
 	}
 	return b, nil
 }

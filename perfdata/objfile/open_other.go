@@ -15,6 +15,9 @@ func (b *blob) load(f *os.File, size int) error {
 	return err
 }
 
+// dropPages does nothing here, since files are read and not mapped.
+func dropPages([]byte) {}
+
 // reserve returns no room here, since only Linux has a file that needs it.
 func reserve(int) (room []byte, release func() error, err error) {
 	return nil, func() error { return nil }, nil

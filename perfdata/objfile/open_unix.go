@@ -21,6 +21,11 @@ func (b *blob) load(f *os.File, size int) error {
 	return nil
 }
 
+// dropPages takes part of a mapped file out of resident memory.
+func dropPages(part []byte) {
+	_ = unix.Madvise(part, unix.MADV_DONTNEED) // only advice
+}
+
 // reserve returns memory outside the heap, where it would let as much garbage pile up between collections.
 func reserve(size int) (room []byte, release func() error, err error) {
 	room, err = unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
+	"os"
 	"slices"
 )
 
@@ -33,9 +34,30 @@ type blob struct {
 	name    string
 	data    []byte
 	release func([]byte) error
+	info    fs.FileInfo // of the file when it was mapped; nil if the blob is not a whole file
+}
 
-	// unchanged reports whether nobody has written to a mapped file since.
-	unchanged func() bool
+// mappingOf returns b if it is a whole file that this package has mapped, and else nil.
+func mappingOf(b Blob) *blob {
+	if own, ok := b.(*blob); ok && own.info != nil {
+		return own
+	}
+	return nil
+}
+
+// unchanged reports whether nobody has written to a mapped file since it was mapped.
+func (b *blob) unchanged() bool {
+	// A file that has left its path, as in an upgrade, is not written to any more.
+	now, err := os.Stat(b.name)
+	if err != nil || !os.SameFile(b.info, now) {
+		return true
+	}
+	return b.hasStamp(now)
+}
+
+// hasStamp reports whether a mapped file had the size and the time of writing that info has.
+func (b *blob) hasStamp(info fs.FileInfo) bool {
+	return info.Size() == b.info.Size() && info.ModTime().Equal(b.info.ModTime())
 }
 
 func (b *blob) Name() string  { return b.name }

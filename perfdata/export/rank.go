@@ -7,25 +7,21 @@ import (
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 )
 
-// A Ranking has the results of [Profile.Events] and [Profile.Top].
+// A Ranking is the table that perfdump top shows.
 type Ranking struct {
-	Events []string
-	Rows   []Row
+	Events []string // as from [Profile.Events]; the rows are about the first
+	Rows   []Row    // as from [Profile.Top], the hottest first
 }
 
-// Rank is [Collect] and then [Profile.Top], in less memory. Unwound stacks are deep and seldom
-// repeat, so where samples have copies of the stack, it adds them to the rows as it goes.
+// Rank reads the rest of a session, and adds its samples up by a grouping. opts may be nil.
+//
+// The result is that of [Collect] and then [Profile.Top], in less memory: unwound stacks are
+// deep and seldom repeat, and Rank does not keep them.
 // With [ByCPU] and [ByDataSource], it is an error if there are samples and none has that field.
 func Rank(s *session.Session, opts *Options, by Grouping) (Ranking, error) {
-	if by.isSampleField() {
-		src, err := newSource(s, opts)
-		if err != nil {
-			return Ranking{}, err
-		}
-		return rankByField(src, by)
-	}
-
-	if by.isTask() || !slices.ContainsFunc(s.Events(), copiesStacks) {
+	// Stacks that the kernel has made repeat so often that adding them up first is faster.
+	hasDeepStacks := !by.isTask() && slices.ContainsFunc(s.Events(), copiesStacks)
+	if !hasDeepStacks && !by.isSampleField() {
 		p, err := Collect(s, opts)
 		if err != nil {
 			return Ranking{}, err
@@ -37,6 +33,10 @@ func Rank(s *session.Session, opts *Options, by Grouping) (Ranking, error) {
 	if err != nil {
 		return Ranking{}, err
 	}
+	if by.isSampleField() {
+		return rankByField(src, by)
+	}
+
 	r := newRanker(by)
 	r.run(src)
 	if err := src.cancelled(); err != nil {

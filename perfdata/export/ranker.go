@@ -34,7 +34,7 @@ type ranker struct {
 	frames, lastFrames []session.Frame // of the sample that is being held, and of the one before
 }
 
-// A heldSample waits for its places to get their rows.
+// A heldSample is a sample of this round. It is counted once its places have their rows.
 type heldSample struct {
 	event  int
 	depth  int
@@ -95,7 +95,7 @@ func (r *ranker) run(src *source) {
 	readsAhead := private.Of(src.Session).ReadAhead(naming.Wait)
 	defer private.Of(src.Session).ReadAhead(nil)
 
-	var times timeSpan
+	var times timeSpan // fill needs one, though a ranking has no times
 	frames := 0
 	for more := true; more; {
 		b := <-free

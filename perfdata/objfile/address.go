@@ -7,9 +7,11 @@ type segment struct {
 	offset, size, address uint64
 }
 
-// Address returns the ELF virtual address of an offset in the file that was
-// mapped. That holds for a debug file too, whose own offsets are different. A
-// relocatable file, such as a kernel module, has no segments and keeps the offset.
+// Address turns an offset in the mapped file into the virtual address that symbols and debug
+// information use. It reports false for an offset that no segment loads.
+//
+// A debug file takes the offsets of its binary, although its own are different. A relocatable
+// file, such as a kernel module, has no segments, and returns the offset as it is.
 func (f *File) Address(fileOffset uint64) (vaddr uint64, ok bool) {
 	for _, s := range f.c.segments {
 		if fileOffset >= s.offset && fileOffset-s.offset < s.size {

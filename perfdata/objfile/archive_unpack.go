@@ -13,8 +13,6 @@ import (
 	"os"
 	"path"
 	"strings"
-
-	"github.com/klauspost/compress/zstd"
 )
 
 // The limits on a tarball. The ratio is that of a recording, which perf archive --all includes.
@@ -182,10 +180,8 @@ func (u *untarrer) addMember(m member) {
 
 // decompress returns what a stream unpacks to, or the stream itself if it is not packed.
 func decompress(packed io.Reader, tempDir string) (io.ReadCloser, error) {
-	const (
-		longestMagic  = 6
-		maxZstdWindow = 128 << 20 // that of zstd's highest level
-	)
+	const longestMagic = len(xzMagic)
+
 	r := bufio.NewReader(packed)
 	magic, err := r.Peek(longestMagic)
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -193,18 +189,14 @@ func decompress(packed io.Reader, tempDir string) (io.ReadCloser, error) {
 	}
 
 	switch {
-	case bytes.HasPrefix(magic, []byte("BZh")):
+	case hasMagic(magic, bzip2Magic):
 		return io.NopCloser(bzip2.NewReader(r)), nil
-	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
+	case hasMagic(magic, gzipMagic):
 		return gzip.NewReader(r)
-	case bytes.HasPrefix(magic, []byte("\xfd7zXZ\x00")):
+	case hasMagic(magic, xzMagic):
 		return decompressXZ(r, tempDir)
-	case bytes.HasPrefix(magic, []byte("\x28\xb5\x2f\xfd")):
-		unpacked, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
-		if err != nil {
-			return nil, err
-		}
-		return unpacked.IOReadCloser(), nil
+	case hasMagic(magic, zstdMagic):
+		return newZstdReader(r)
 	}
 	return io.NopCloser(r), nil
 }
@@ -256,10 +248,6 @@ func (m *meter) Read(p []byte) (int, error) {
 		return 0, unpacksTooFar(m.limit)
 	}
 	return n, err
-}
-
-func unpacksTooFar(limit int64) error {
-	return fmt.Errorf("%w: it unpacks to more than %d bytes", ErrTooLarge, limit)
 }
 
 // A spool is a temporary file. On Unix it has no name, so a program that is killed leaves nothing behind.

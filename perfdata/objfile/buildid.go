@@ -50,6 +50,8 @@ func buildIDSpellings(id string) []string {
 // noteBuildID returns the id of the NT_GNU_BUILD_ID among ELF notes, or "".
 func noteBuildID(notes []byte, order binary.ByteOrder) string {
 	const (
+		sizeAt     = 4 // after that of the name
+		typeAt     = 8
 		headerSize = 12
 		gnuBuildID = 3
 	)
@@ -57,14 +59,14 @@ func noteBuildID(notes []byte, order binary.ByteOrder) string {
 
 	for len(notes) >= headerSize {
 		nameSize := uint64(order.Uint32(notes))
-		size := uint64(order.Uint32(notes[4:]))
+		size := uint64(order.Uint32(notes[sizeAt:]))
 		start := headerSize + align(nameSize)
 		if start+size > uint64(len(notes)) {
 			break
 		}
 
 		name := notes[headerSize : headerSize+nameSize]
-		if order.Uint32(notes[8:]) == gnuBuildID && string(name) == "GNU\x00" {
+		if order.Uint32(notes[typeAt:]) == gnuBuildID && string(name) == "GNU\x00" {
 			return hex.EncodeToString(notes[start : start+size])
 		}
 		notes = notes[min(start+align(size), uint64(len(notes))):]

@@ -11,7 +11,8 @@ import (
 	"sync"
 )
 
-// CacheOptions bound what a Cache keeps of the files that nobody has open. Zero selects the default.
+// CacheOptions limit what a Cache keeps of the files that nobody has open at the moment.
+// A field that is zero has its default.
 type CacheOptions struct {
 	// MaxBytes limits the size of those files and of their unpacked sections.
 	// What was parsed of a file goes with it. The default is 2 GiB, and 512 MiB on 32 bits.

@@ -13,9 +13,9 @@ import (
 	"time"
 )
 
-// Dir returns the files below a folder. It finds a build id in the layouts of
-// perf, GDB and debuginfod's clients, or else in any file. It follows links to
-// files, as those layouts need, but a Ref cannot choose a path.
+// Dir returns a Source of the files anywhere below a folder. It finds a build id where
+// the caches of perf, GDB and debuginfod's clients keep it, or else by reading all files.
+// It follows links to files, as those caches need, but never opens a path that a Ref names.
 //
 // Without a build id it goes by name, and takes the file whose path ends most
 // like the recorded one. That file is given to the first recorded path that asks
@@ -46,11 +46,11 @@ func (d *dirSource) Open(ctx context.Context, ref Ref) (Blob, error) {
 func (d *dirSource) list(ctx context.Context, ref Ref) iter.Seq2[Blob, error] {
 	return func(yield func(Blob, error) bool) {
 		layouts := slices.Concat(
-			perfCachePlaces(d.dir, ref),
-			gdbPlaces(d.dir, ref),
-			debuginfodPlaces(d.dir, ref),
+			perfCachePaths(d.dir, ref),
+			gdbPaths(d.dir, ref),
+			debuginfodPaths(d.dir, ref),
 		)
-		if !yieldPlaces(layouts, openFile, yield) {
+		if !yieldFiles(layouts, openFile, yield) {
 			return
 		}
 
@@ -63,7 +63,7 @@ func (d *dirSource) list(ctx context.Context, ref Ref) iter.Seq2[Blob, error] {
 			yield(nil, err)
 			return
 		}
-		if byID && !yieldPlaces(index.byBuildID[paddedBuildID(ref.BuildID)], openFile, yield) {
+		if byID && !yieldFiles(index.byBuildID[paddedBuildID(ref.BuildID)], openFile, yield) {
 			return
 		}
 
@@ -73,7 +73,7 @@ func (d *dirSource) list(ctx context.Context, ref Ref) iter.Seq2[Blob, error] {
 			yield(d.openByName(named, ref))
 			return
 		}
-		yieldPlaces(named, openFile, yield)
+		yieldFiles(named, openFile, yield)
 	}
 }
 
@@ -104,7 +104,7 @@ func commonTail(here, recorded string) int {
 	return n
 }
 
-// openByName opens the first of the named files, if nothing speaks for another reading.
+// openByName opens the first of the named files, unless another fits as well or another recorded path has it.
 func (d *dirSource) openByName(named []string, ref Ref) (Blob, error) {
 	b, err := openFile(named[0])
 	if err != nil {
@@ -150,9 +150,11 @@ func (d *dirSource) currentIndex(ctx context.Context, withIDs bool) (*dirIndex, 
 	}
 
 	start := time.Now()
-	if x := d.index; x != nil && start.Before(x.expires) && (x.byBuildID != nil || !withIDs) {
-		return x, nil
+	isRecent := d.index != nil && start.Before(d.index.expires)
+	if isRecent && (d.index.byBuildID != nil || !withIDs) {
+		return d.index, nil
 	}
+
 	x, err := buildIndex(ctx, d.dir, withIDs)
 	if err != nil {
 		return nil, err

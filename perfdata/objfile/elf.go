@@ -39,7 +39,7 @@ func (c *content) readHeaders() error {
 }
 
 func isELF(data []byte) bool {
-	return bytes.HasPrefix(data, []byte(elf.ELFMAG))
+	return hasMagic(data, elf.ELFMAG)
 }
 
 func parseELF(data []byte) (*elf.File, error) {
@@ -93,7 +93,8 @@ func (c *content) slice(offset, size uint64) ([]byte, bool) {
 	return c.data[offset : offset+size : offset+size], true
 }
 
-// DebugLink returns the name and the checksum in .gnu_debuglink, for a [Ref] of the kind Debug.
+// DebugLink returns the name and the checksum of the file's separate debug file, as its .gnu_debuglink
+// states them. They are the Link and the CRC of a [Ref] of the kind [Debug]. The name is "" if there is no link.
 func (f *File) DebugLink() (name string, crc uint32) {
 	const crcSize = 4
 	_ = guard(func() error { // a broken link is as good as none

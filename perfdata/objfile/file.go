@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 )
 
-// A File is a reference to an open file. It is safe for concurrent use.
-// Slices of it must not be changed, nor used after Close.
+// A File is a reference to an open file, which other references may share. It is safe for
+// concurrent use. The bytes that it returns must not be changed, nor used after Close.
 type File struct {
 	c       *content
 	release func() error // nil for the reference that parsers get
@@ -102,10 +102,10 @@ func (f *File) ELF() *elf.File { return f.c.elf }
 // BuildID returns the file's own GNU build id in hexadecimal, or "".
 func (f *File) BuildID() string { return f.c.buildID }
 
-// DebugOnly reports whether the file describes code that it does not contain.
+// DebugOnly reports whether it is a separate debug file, which describes code that it does not contain.
 func (f *File) DebugOnly() bool { return f.c.debugOnly }
 
-// Close gives the reference back. Closing it again does nothing.
+// Close releases this reference. A cache may keep the file open for the next Open. Closing it again does nothing.
 func (f *File) Close() error {
 	if f.release == nil || f.closed.Swap(true) {
 		return nil
@@ -113,9 +113,11 @@ func (f *File) Close() error {
 	return f.release()
 }
 
-// Parsed returns what parse makes of f. That is built once for each type T,
-// shared by all references to the file, and closed with the file if it is an
-// [io.Closer]. The File that parse gets is valid for as long, and needs no Close.
+// Parsed returns the result of parse for f, and keeps it with the file, so that a file is
+// parsed once however often it is opened. The type T identifies the result: give each parser its own.
+//
+// A result that is an [io.Closer] is closed with the file. The File that parse
+// gets is valid until then, and needs no Close.
 func Parsed[T any](f *File, parse func(*File) T) T {
 	return derive(f.c, reflect.TypeFor[T](), func() T {
 		return parse(&File{c: f.c})

@@ -9,20 +9,20 @@ import (
 	"time"
 )
 
-// Host returns the files of this machine: at their recorded paths, in the root
-// of a process that still runs, in /usr/lib/debug, and those of [HostBuilds].
+// Host returns a Source of the files on this machine. It looks at their recorded paths,
+// in the root of a process that still runs, in /usr/lib/debug, and where [HostBuilds] does.
 //
-// Without a build id, the file at a path may not be the one that was mapped. It
-// is refused if it was deleted, if on the machine that made the recording it has
-// another inode or was written since, or if it is in /usr, /lib, /bin or /sbin
-// of another machine.
+// Without a build id, the file at a path may not be the one that was mapped. It is refused
+//   - if the recording says that it was deleted,
+//   - if the recording is from this machine, and the file has another inode or was written since, or
+//   - if the recording is from another machine, and the file is in /usr, /lib, /bin or /sbin.
 func Host() Source {
 	return Chain(hostPaths{}, HostBuilds())
 }
 
-// HostBuilds returns the part of [Host] that opens no recorded path, and so goes
-// well after a [Root]: the running kernel's kallsyms and vdso if it is the
-// recorded kernel, and by build id ~/.debug and the cache of debuginfod's clients.
+// HostBuilds returns the part of [Host] that opens no recorded path, and so goes well after a
+// [Root] in a [Chain]. It has the kallsyms and the vdso of the running kernel, if that is the
+// recorded one. It also finds build ids in ~/.debug and in the cache of debuginfod's clients.
 func HostBuilds() Source {
 	return hostBuilds{}
 }
@@ -35,15 +35,15 @@ func (h hostPaths) Open(ctx context.Context, ref Ref) (Blob, error) {
 
 func (hostPaths) list(_ context.Context, ref Ref) iter.Seq2[Blob, error] {
 	return func(yield func(Blob, error) bool) {
-		// A build id tells whether the file at the path is right. Without one, the process knows best.
+		// A build id tells whether the file at the path is right. Without one, what the process has mapped is safer.
 		processFirst := ref.BuildID == ""
 		if processFirst && !yieldProcessFiles(ref, yield) {
 			return
 		}
-		if name, ok := recordedPlace(ref); ok && !yield(openRecorded(name, ref)) {
+		if name, ok := recordedPath(ref); ok && !yield(openRecorded(name, ref)) {
 			return
 		}
-		if !yieldPlaces(systemPlaces(ref), openHostPath, yield) {
+		if !yieldFiles(systemPaths(ref), openHostPath, yield) {
 			return
 		}
 		if !processFirst {
@@ -122,14 +122,14 @@ func (hostBuilds) list(_ context.Context, ref Ref) iter.Seq2[Blob, error] {
 			return
 		}
 
-		var places []string
+		var paths []string
 		if home, err := os.UserHomeDir(); err == nil {
-			places = perfCachePlaces(filepath.Join(home, ".debug"), ref)
+			paths = perfCachePaths(filepath.Join(home, ".debug"), ref)
 		}
 		for _, dir := range clientCacheDirs() {
-			places = append(places, debuginfodPlaces(dir, ref)...)
+			paths = append(paths, debuginfodPaths(dir, ref)...)
 		}
-		if !yieldPlaces(places, openFile, yield) {
+		if !yieldFiles(paths, openFile, yield) {
 			return
 		}
 

@@ -29,10 +29,10 @@ func openRegular(name string) (*os.File, error) {
 	return f, nil
 }
 
-// yieldPlaces yields the files at places where one may or may not be. It reports whether more are wanted.
-func yieldPlaces(places []string, open func(string) (Blob, error), yield func(Blob, error) bool) bool {
-	for _, place := range places {
-		b, err := open(place)
+// yieldFiles yields the file at each path, where there may well be none. It reports whether more are wanted.
+func yieldFiles(paths []string, open func(string) (Blob, error), yield func(Blob, error) bool) bool {
+	for _, name := range paths {
+		b, err := open(name)
 		if !yield(b, absentIfIrregular(err)) {
 			return false
 		}
@@ -40,7 +40,7 @@ func yieldPlaces(places []string, open func(string) (Blob, error), yield func(Bl
 	return true
 }
 
-// absentIfIrregular is for a place that was only a guess, where a folder is no news.
+// absentIfIrregular is for a path that was only a guess, where a folder is no news.
 func absentIfIrregular(err error) error {
 	if errors.Is(err, ErrNotRegular) {
 		return ErrNotFound

@@ -8,10 +8,11 @@ type guesser interface {
 	guesses(ref Ref) []Ref
 }
 
-// PerfMaps returns the files that may be the perf map that ref means, when
-// Open finds none. A process in a container names its perf map for its inner
-// pid, which a recording lacks, so these are all the perf maps in /tmp of each
-// [Root]. The caller tells them apart by their addresses, and closes them all.
+// PerfMaps returns the files that may be the perf map that ref means, for when [Cache.Open] finds none.
+//
+// A process in a container names its perf map for the pid that it has in there, which a
+// recording lacks. So the result is all the perf maps in /tmp of each [Root]. The caller
+// tells them apart by their addresses, and closes them all.
 func (c *Cache) PerfMaps(ctx context.Context, ref Ref) []*File {
 	var files []*File
 	for _, source := range c.sources {

@@ -36,11 +36,11 @@ func yieldProcessFiles(ref Ref, yield func(Blob, error) bool) bool {
 		}
 	case PerfMap:
 		if pid, ok := p.innerPID(); ok && p.hasCodeAt(ref.Start) {
-			return yieldPlaces([]string{perfMapPath(pid)}, p.root().open, yield)
+			return yieldFiles([]string{perfMapPath(pid)}, p.root().open, yield)
 		}
 	case Debug:
 		// A build id or a checksum confirms these, whoever has the pid.
-		return yieldPlaces(debugPlaces(ref), p.root().open, yield)
+		return yieldFiles(debugPaths(ref), p.root().open, yield)
 	}
 	return true
 }
@@ -94,24 +94,33 @@ func (p process) hasCodeAt(address uint64) bool {
 
 // maps returns nothing for a process that has ended or is another user's.
 func (p process) maps() []processMap {
+	const (
+		rangeField = iota
+		permissionsField
+		_ // the offset
+		_ // the device
+		inodeField
+		pathField
+		fieldCount
+	)
+
 	text, _ := os.ReadFile(string(p) + "/maps")
 
 	var maps []processMap
 	for line := range strings.Lines(string(text)) {
-		// The fields are range, permissions, offset, device, inode and path.
-		fields := strings.SplitN(strings.TrimSuffix(line, "\n"), " ", 6)
-		if len(fields) < 5 {
+		fields := strings.SplitN(strings.TrimSuffix(line, "\n"), " ", fieldCount)
+		if len(fields) <= inodeField {
 			continue
 		}
-		start, end, _ := strings.Cut(fields[0], "-")
+		start, end, _ := strings.Cut(fields[rangeField], "-")
 
 		// The kernel writes these numbers. One that did not parse would be 0, and match nothing.
-		m := processMap{executable: strings.Contains(fields[1], "x")}
+		m := processMap{executable: strings.Contains(fields[permissionsField], "x")}
 		m.start, _ = strconv.ParseUint(start, 16, 64)
 		m.end, _ = strconv.ParseUint(end, 16, 64)
-		m.inode, _ = strconv.ParseUint(fields[4], 10, 64)
-		if len(fields) > 5 {
-			m.path = strings.TrimLeft(fields[5], " ")
+		m.inode, _ = strconv.ParseUint(fields[inodeField], 10, 64)
+		if len(fields) > pathField {
+			m.path = strings.TrimLeft(fields[pathField], " ")
 		}
 		maps = append(maps, m)
 	}

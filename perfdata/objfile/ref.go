@@ -24,8 +24,19 @@ const (
 	SplitDebug             // a .dwo or .dwp file
 )
 
-var kindNames = [...]string{"binary", "debug file", "vdso", "kernel", "module", "kallsyms", "perf map", "jitdump", "split debug file"}
+var kindNames = [...]string{
+	Binary:     "binary",
+	Debug:      "debug file",
+	VDSO:       "vdso",
+	Kernel:     "kernel",
+	Module:     "module",
+	Kallsyms:   "kallsyms",
+	PerfMap:    "perf map",
+	JITDump:    "jitdump",
+	SplitDebug: "split debug file",
+}
 
+// String returns the kind in words, such as "debug file".
 func (k Kind) String() string {
 	if int(k) < len(kindNames) {
 		return kindNames[k]
@@ -38,7 +49,9 @@ func (k Kind) isELF() bool {
 	return k != Kallsyms && k != PerfMap && k != JITDump
 }
 
-// A Ref is what a recording knows of a file. What it does not know is zero.
+// A Ref describes a file by what a recording knows of it. Leave the fields that are not known zero.
+// Kind with Path, BuildID or both is enough. The others help to find a file that has no build id, and to
+// refuse another one that is at its path.
 type Ref struct {
 	Kind Kind
 
@@ -88,17 +101,30 @@ type Ref struct {
 
 // The reasons why a file is not opened. Test for them with [errors.Is].
 var (
-	ErrNotFound   = errors.New("not found")
-	ErrDenied     = errors.New("permission denied")
+	// ErrNotFound says that no source has the file.
+	ErrNotFound = errors.New("not found")
+	// ErrDenied says that this user may not read it.
+	ErrDenied = errors.New("permission denied")
+	// ErrNotRegular says that its path leads to a folder, a device, a FIFO or an empty file.
 	ErrNotRegular = errors.New("not a regular file")
-	ErrMismatch   = errors.New("build id mismatch")
-	ErrDamaged    = errors.New("not a readable ELF file")
-	ErrTooLarge   = errors.New("too large")
-	ErrForeign    = errors.New("recorded on another machine, without a build id")
-	ErrReplaced   = errors.New("not the file that was mapped, which has no recorded build id")
-	ErrAmbiguous  = errors.New("several files have its name, and it has no recorded build id")
-	ErrOtherBoot  = errors.New("kallsyms is of another kernel or boot")
-	ErrHidden     = errors.New("kernel.kptr_restrict hides the addresses")
+	// ErrMismatch says that the file that was found has another build id or checksum than the Ref.
+	ErrMismatch = errors.New("build id mismatch")
+	// ErrDamaged says that its headers, or a section that was asked for, cannot be read.
+	ErrDamaged = errors.New("not a readable ELF file")
+	// ErrTooLarge says that it exceeds a limit on mapping, unpacking or downloading.
+	ErrTooLarge = errors.New("too large")
+
+	// ErrForeign says that it is a system file of another machine, so that the one here may differ.
+	ErrForeign = errors.New("recorded on another machine, without a build id")
+	// ErrReplaced says that the file at its path was deleted, replaced or overwritten after it was mapped.
+	ErrReplaced = errors.New("not the file that was mapped, which has no recorded build id")
+	// ErrAmbiguous says that its name alone does not tell which file it is.
+	ErrAmbiguous = errors.New("several files have its name, and it has no recorded build id")
+
+	// ErrOtherBoot says that the running kernel is another build than the recorded one, or is at another address.
+	ErrOtherBoot = errors.New("kallsyms is of another kernel or boot")
+	// ErrHidden says that /proc/kallsyms shows this user zeros for all addresses.
+	ErrHidden = errors.New("kernel.kptr_restrict hides the addresses")
 )
 
 // moreTelling returns the first of two reasons, unless it says only that nothing was there.

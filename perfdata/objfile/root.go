@@ -1,9 +1,7 @@
 package objfile
 
 import (
-	"bytes"
 	"context"
-	"debug/elf"
 	"errors"
 	"io/fs"
 	"iter"
@@ -13,11 +11,12 @@ import (
 	"strings"
 )
 
-// Root returns the files of a copy of the recorded machine's or container's
-// tree, as perf's --symfs does: at their recorded paths or directly in dir, in
-// its /usr/lib/debug, and in a build id cache at its /.debug. Links are followed
-// as if dir were the root of the file system. One that then leads nowhere may be
-// the user's own, to a binary elsewhere on this machine, and gives that ELF file.
+// Root returns a Source of the files in dir, which is a copy of the recorded machine's or
+// container's file system, as for perf's --symfs. It looks for a file at its recorded path
+// below dir, directly in dir, in dir/usr/lib/debug, and in a build id cache at dir/.debug.
+//
+// Links are followed as if dir were the root of the file system. If one leads nowhere that
+// way, it is followed as on this machine, but only to an ELF file: users link their binaries into dir.
 //
 // A file that only its base name identifies is given to the first recorded path
 // that asks for it. Others get [ErrAmbiguous].
@@ -37,13 +36,14 @@ func (r *rootSource) Open(ctx context.Context, ref Ref) (Blob, error) {
 func (r *rootSource) list(_ context.Context, ref Ref) iter.Seq2[Blob, error] {
 	// A file that was found here names its neighbours by its path here.
 	if ref.Kind == Debug || ref.Kind == SplitDebug {
-		if inside, ok := strings.CutPrefix(filepath.ToSlash(ref.Path), filepath.ToSlash(string(r.tree))+"/"); ok {
+		top := filepath.ToSlash(string(r.tree)) + "/"
+		if inside, ok := strings.CutPrefix(filepath.ToSlash(ref.Path), top); ok {
 			ref.Path = "/" + inside
 		}
 	}
 
 	return func(yield func(Blob, error) bool) {
-		name, recorded := recordedPlace(ref)
+		name, recorded := recordedPath(ref)
 		if recorded && !yield(r.openRecorded(name, ref)) {
 			return
 		}
@@ -54,8 +54,8 @@ func (r *rootSource) list(_ context.Context, ref Ref) iter.Seq2[Blob, error] {
 			return
 		}
 
-		places := append(systemPlaces(ref), perfCachePlaces("/.debug", ref)...)
-		yieldPlaces(places, r.open, yield)
+		paths := append(systemPaths(ref), perfCachePaths("/.debug", ref)...)
+		yieldFiles(paths, r.open, yield)
 	}
 }
 
@@ -70,7 +70,7 @@ func (r *rootSource) open(name string) (Blob, error) {
 	if linkErr != nil {
 		return nil, err
 	}
-	if !bytes.HasPrefix(linked.Bytes(), []byte(elf.ELFMAG)) {
+	if !isELF(linked.Bytes()) {
 		return refuse(linked, err)
 	}
 	return linked, nil

@@ -2,20 +2,15 @@ package objfile
 
 import (
 	"bytes"
-	"compress/gzip"
 	"debug/elf"
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"math"
-	"math/bits"
 	"strings"
 
 	"github.com/klauspost/compress/zlib"
-	"github.com/klauspost/compress/zstd"
-	"github.com/ulikunitz/xz"
 )
 
 // Limits on unpacking. DWARF packs to a third or a tenth, and a table of zeros
@@ -99,7 +94,7 @@ func (c *content) unpackSection(s *elf.Section, data []byte) ([]byte, error) {
 		}
 		method = elf.CompressionType(c.elf.ByteOrder.Uint32(data))
 		data = data[headerSize:]
-	case len(data) >= zdebugHeaderSize && bytes.HasPrefix(data, []byte(zdebugMagic)):
+	case len(data) >= zdebugHeaderSize && hasMagic(data, zdebugMagic):
 		size = binary.BigEndian.Uint64(data[len(zdebugMagic):])
 		data = data[zdebugHeaderSize:]
 	default:
@@ -132,7 +127,7 @@ func inflate(method elf.CompressionType, data []byte, size int) ([]byte, error) 
 	case elf.COMPRESS_ZLIB:
 		r, err = zlib.NewReader(bytes.NewReader(data))
 	case elf.COMPRESS_ZSTD:
-		r, err = newZstdReader(data)
+		r, err = newZstdReader(bytes.NewReader(data))
 	default:
 		err = fmt.Errorf("unknown compression type %d", method)
 	}
@@ -141,7 +136,7 @@ func inflate(method elf.CompressionType, data []byte, size int) ([]byte, error) 
 	}
 	defer r.Close()
 
-	// A believable size is allocated at once. A greater one has to be earned by the stream.
+	// A believable size is allocated at once. A greater one may be a lie, so the buffer grows as bytes arrive.
 	const believableRatio = 16
 	out := make([]byte, 0, min(int64(size), believableRatio*int64(len(data))))
 	for {
@@ -152,7 +147,8 @@ func inflate(method elf.CompressionType, data []byte, size int) ([]byte, error) 
 		if len(out) == size {
 			break
 		}
-		out = append(make([]byte, 0, min(size, 2*len(out)+1)), out...)
+		larger := make([]byte, 0, min(size, 2*len(out)+1))
+		out = append(larger, out...)
 	}
 
 	// The checksum is checked at the end of the stream.
@@ -164,83 +160,4 @@ func inflate(method elf.CompressionType, data []byte, size int) ([]byte, error) 
 		return nil, err
 	}
 	return out, nil
-}
-
-func newZstdReader(data []byte) (io.ReadCloser, error) {
-	const maxWindow = 128 << 20 // that of zstd's highest level
-	d, err := zstd.NewReader(bytes.NewReader(data), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
-	if err != nil {
-		return nil, err
-	}
-	return d.IOReadCloser(), nil
-}
-
-// newXZReader refuses a dictionary above that of xz's highest level. The library
-// allocates whatever a block asks for, up to 4 GiB. Blocks start at multiples of four
-// bytes, with a header that has a checksum, so they can be found without unpacking.
-func newXZReader(data []byte) (io.Reader, error) {
-	const (
-		alignment     = 4
-		lzma2Filter   = "\x21\x01" // followed by the code of the dictionary's size
-		maxDictionary = 28         // 64 MiB
-		hasSizes      = 0xc0       // the flags for the two optional sizes
-	)
-
-	for rest := data; len(rest) > alignment; rest = rest[alignment:] {
-		size := int(rest[0]) * alignment
-		flags := rest[1]
-		if size == 0 || size+crc32.Size > len(rest) || flags&^hasSizes != 0 {
-			continue
-		}
-		if crc32.ChecksumIEEE(rest[:size]) != binary.LittleEndian.Uint32(rest[size:]) {
-			continue
-		}
-
-		fields := rest[2:size]
-		for range bits.OnesCount8(flags) {
-			_, n := binary.Uvarint(fields)
-			fields = fields[max(n, 0):]
-		}
-		code, ok := bytes.CutPrefix(fields, []byte(lzma2Filter))
-		if ok && len(code) > 0 && code[0] > maxDictionary {
-			return nil, fmt.Errorf("%w: the xz dictionary is above 64 MiB", ErrTooLarge)
-		}
-	}
-	return xz.NewReader(bytes.NewReader(data))
-}
-
-// unpackFile replaces the content of a packed module by what it holds.
-func (c *content) unpackFile() error {
-	var r io.Reader
-	var err error
-	switch {
-	case bytes.HasPrefix(c.data, []byte("\x1f\x8b")):
-		r, err = gzip.NewReader(bytes.NewReader(c.data))
-	case bytes.HasPrefix(c.data, []byte("\xfd7zXZ\x00")):
-		r, err = newXZReader(c.data)
-	case bytes.HasPrefix(c.data, []byte("\x28\xb5\x2f\xfd")):
-		r, err = newZstdReader(c.data)
-	default:
-		return nil
-	}
-	if err != nil {
-		return fmt.Errorf("%w: %w", ErrDamaged, err)
-	}
-	if closer, ok := r.(io.Closer); ok {
-		defer closer.Close()
-	}
-
-	limit := unpackLimit(len(c.data))
-	data, err := io.ReadAll(io.LimitReader(r, limit+1))
-	if err != nil {
-		return fmt.Errorf("%w: %w", ErrDamaged, err)
-	}
-	if int64(len(data)) > limit {
-		return fmt.Errorf("%w: it unpacks to more than %d bytes", ErrTooLarge, limit)
-	}
-
-	packed := c.blob
-	c.blob = NewBlob(c.name, data)
-	c.data = data
-	return packed.Close()
 }

@@ -31,7 +31,8 @@ func checkSectionNames(data []byte) error {
 	}
 
 	// Names may share their ends, so together they can be somewhat longer than their table.
-	budget := 4 * int64(len(data))
+	const maxRatio = 4
+	budget := maxRatio * int64(len(data))
 	text := data[min(names.Off, uint64(len(data))):]
 	for i := range table.count {
 		header, ok := table.header(i)
@@ -62,7 +63,12 @@ func readSectionTable(data []byte) sectionTable {
 	if t.is32 {
 		var short elf.Header32
 		_, err = binary.Decode(data, t.order, &short)
-		h = elf.Header64{Shoff: uint64(short.Shoff), Shentsize: short.Shentsize, Shnum: short.Shnum, Shstrndx: short.Shstrndx}
+		h = elf.Header64{
+			Shoff:     uint64(short.Shoff),
+			Shentsize: short.Shentsize,
+			Shnum:     short.Shnum,
+			Shstrndx:  short.Shstrndx,
+		}
 	} else {
 		_, err = binary.Decode(data, t.order, &h)
 	}

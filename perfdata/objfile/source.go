@@ -10,7 +10,8 @@ import (
 	"slices"
 )
 
-// A Blob is the content of a file. If it has a method Name() string, that names it in messages.
+// A Blob is the content of a file, as a [Source] returns it.
+// If it has a method Name() string, that names it in messages.
 type Blob interface {
 	// Bytes returns the content, which stays valid and unchanged until Close.
 	Bytes() []byte
@@ -64,10 +65,12 @@ func (b *blob) Name() string  { return b.name }
 func (b *blob) Bytes() []byte { return b.data }
 
 func (b *blob) Close() error {
-	data, release := b.data, b.release
+	release := b.release
 	if release == nil {
 		return nil
 	}
+
+	data := b.data
 	b.data = nil
 	b.release = nil
 	return release(data)

@@ -73,7 +73,12 @@ func (u *Unwinder) regionAt(addr uint64) *region {
 
 	reg := &c.regions[c.next]
 	c.next = (c.next + 1) % len(c.regions)
-	*reg = region{start: m.Start, size: m.End - m.Start, bias: m.FileOffset(0), module: u.moduleOf(m, c.machine)}
+	*reg = region{
+		start:  m.Start,
+		size:   m.End - m.Start,
+		bias:   m.FileOffset(0),
+		module: u.moduleOf(m, c.machine),
+	}
 	return reg
 }
 

@@ -76,9 +76,7 @@ func (u *Unwinder) statedRule(mod *module, addr uint64, isReturn bool) (*rule, e
 func inferredRule(mod *module, addr uint64, at place) *rule {
 	switch {
 	case mod.file.DebugOnly():
-		if mod.err == nil {
-			mod.err = errOnlyDebugFile
-		}
+		mod.noteError(errOnlyDebugFile)
 		return endRule(noFile) // the binary may well have a table
 	case isStart(mod.file, addr):
 		return endRule(outermost)
@@ -151,7 +149,7 @@ type frameTable struct {
 	err   error
 }
 
-// What is parsed of a file hangs on it by its type, so each table has its own.
+// [objfile.Parsed] keeps one result of each type for a file, so each table has a type of its own.
 type (
 	ehFrame     struct{ frameTable }
 	debugFrame  struct{ frameTable }

@@ -119,7 +119,8 @@ func (f *frame) stepPlainly(r *rule) (caller uint64, done bool) {
 	return binary.LittleEndian.Uint64(f.stack[returnAt:]), true
 }
 
-// findCFA returns the canonical frame address.
+// findCFA returns the canonical frame address (CFA), from which a rule counts its offsets.
+// On most machines it is the stack pointer that the caller had before the call.
 func (f *frame) findCFA(r *rule) (uint64, cause) {
 	m := f.machine
 	f.states[cfaColumn] = unknown

@@ -56,6 +56,8 @@ func (u *Unwinder) checkFramePointer(r *rule) cause {
 	if why != none {
 		return why
 	}
+
+	// The frame record is the saved frame pointer and the return address.
 	record := cfa - uint64(2*m.wordSize)
 	onThisStack := record >= f.sp && record-f.sp < farAway
 	if !onThisStack || record%uint64(m.wordSize) != 0 {
@@ -64,12 +66,12 @@ func (u *Unwinder) checkFramePointer(r *rule) cause {
 
 	// Generated code nearly always keeps the chain, and its frames may hold stale return addresses. There it is
 	// enough to look where a prologue or a stub has its own, and only until the chain has been found.
+	if r.generated && f.chained {
+		return none
+	}
 	end := record
 	if r.generated {
 		end = min(end, f.sp+uint64(2*m.wordSize))
-	}
-	if r.generated && f.chained {
-		return none
 	}
 
 	for addr := f.sp; addr < end; addr += uint64(m.wordSize) {

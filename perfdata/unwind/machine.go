@@ -36,6 +36,7 @@ type machine struct {
 	trampolines []trampoline
 }
 
+// The columns are the DWARF register numbers of each machine's ABI, and pcBit is from the kernel's perf_regs.h.
 var (
 	amd64 = machine{
 		elf: elf.EM_X86_64, wordSize: 8, addressMask: math.MaxUint64, pcBit: 8,
@@ -94,4 +95,5 @@ func machineOf(a arch.Arch, abi records.ABI) *machine {
 	return nil
 }
 
+// isX86 reports whether it is x86-64 or i386, which are the only ones without a link register.
 func (m *machine) isX86() bool { return m.link == noColumn }

@@ -60,17 +60,7 @@ func (u *Unwinder) moduleOf(m *session.Map, machine *machine) *module {
 func (u *Unwinder) open(mod *module) {
 	switch mod.mapping.Object.Kind {
 	case session.ObjectFile:
-		mod.file, mod.err = u.finder.Mapped(mod.mapping)
-		if mod.err == nil && (mod.file.ELF() == nil || mod.file.ELF().Machine != mod.machine.elf) {
-			mod.file = nil
-			mod.err = errOtherMachine
-		}
-		if mod.err != nil {
-			mod.everywhere = endRule(noFile)
-		}
-		if mod.err != nil && mod.name == replay.VDSOName {
-			mod.vdso = newMissingVDSO(mod.machine)
-		}
+		u.openFile(mod)
 
 	case session.ObjectJITDump:
 		// A damaged dump has the records that are whole, and the rest of its code has no maps.
@@ -88,6 +78,30 @@ func (u *Unwinder) open(mod *module) {
 	}
 }
 
+func (u *Unwinder) openFile(mod *module) {
+	file, err := u.finder.Mapped(mod.mapping)
+	if err == nil && (file.ELF() == nil || file.ELF().Machine != mod.machine.elf) {
+		err = errOtherMachine
+	}
+	if err == nil {
+		mod.file = file
+		return
+	}
+
+	mod.err = err
+	mod.everywhere = endRule(noFile)
+	if mod.name == replay.VDSOName {
+		mod.vdso = newMissingVDSO(mod.machine)
+	}
+}
+
+// noteError keeps the first reason why a module has no rule for a place.
+func (mod *module) noteError(err error) {
+	if mod.err == nil {
+		mod.err = err
+	}
+}
+
 // makeRule reads the rule for a place from a module's files, which may shrink meanwhile.
 // The next call may overwrite it.
 func (u *Unwinder) makeRule(mod *module, at place) *rule {
@@ -100,14 +114,11 @@ func (u *Unwinder) makeRule(mod *module, at place) *rule {
 		}
 		return err
 	})
-	if err == nil {
-		return r
+	if err != nil {
+		mod.noteError(err)
+		return endRule(badRule)
 	}
-
-	if mod.err == nil {
-		mod.err = err
-	}
-	return endRule(badRule)
+	return r
 }
 
 // jitRule makes a rule from the unwinding record of generated code, or else from its frame pointer.

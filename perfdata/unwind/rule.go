@@ -186,26 +186,14 @@ func locationOf(r cfi.Rule, c column, m *machine) location {
 	return lost
 }
 
-// expressionLocation recognizes the expression that realigned frames and signal frames use, which is
-// DW_OP_bregN with a short offset and perhaps DW_OP_deref. Any other is kept for the interpreter.
+// expressionLocation does without the interpreter for the simple expressions
+// that realigned frames and signal frames have. Any other is kept for it.
 func expressionLocation(expr []byte, inMemory bool, m *machine) location {
-	const (
-		opDeref  = 0x06
-		opBreg0  = 0x70
-		opBreg31 = 0x8f
-		moreBit  = 0x80 // in a byte of a LEB128 number
-	)
-
-	startsWithRegister := len(expr) >= 2 && expr[0] >= opBreg0 && expr[0] <= opBreg31 && expr[1]&moreBit == 0
-	if startsWithRegister && column(expr[0]-opBreg0) != m.pc {
-		base := column(expr[0] - opBreg0)
-		offset := int64(int8(expr[1]<<1) >> 1) // extends the sign of its 7 bits
-		switch {
-		case len(expr) == 2:
-			return location{base: base, offset: offset, inMemory: inMemory}
-		case len(expr) == 3 && expr[2] == opDeref && !inMemory:
-			return wordAt(base, offset)
-		}
+	simple, isSimple := cfi.ParseSimple(expr)
+	base := column(simple.Reg)
+	loadsTwice := simple.Loads && inMemory
+	if isSimple && base != m.pc && !loadsTwice {
+		return location{base: base, offset: simple.Offset, inMemory: simple.Loads || inMemory}
 	}
 
 	// An expression may be as long as its section, and each rule of a function would have a copy.

@@ -100,15 +100,19 @@ func (u *Unwinder) Summary() string {
 		byCause[end.cause] += n
 	}
 
-	commonestFirst := slices.SortedFunc(maps.Keys(byCause), func(a, b cause) int {
-		return cmp.Or(cmp.Compare(byCause[b], byCause[a]), cmp.Compare(a, b))
-	})
 	var parts []string
-	for _, why := range commonestFirst {
+	for _, why := range commonestFirst(byCause) {
 		parts = append(parts, fmt.Sprintf("%d %s", byCause[why], c.describe(why)))
 	}
 	line := fmt.Sprintf("%d of %d stacks are cut short: %s", total, c.stacks, strings.Join(parts, "; "))
 	return string(text.Escape(nil, line))
+}
+
+// commonestFirst returns the keys by their counts, and those of equal counts in their own order.
+func commonestFirst[K cmp.Ordered](counts map[K]int64) []K {
+	return slices.SortedFunc(maps.Keys(counts), func(a, b K) int {
+		return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b))
+	})
 }
 
 // describe continues a sentence that starts with a number of stacks.
@@ -170,9 +174,7 @@ func (c *counts) modules(why cause) string {
 		byName[name] += n
 	}
 
-	names := slices.SortedFunc(maps.Keys(byName), func(a, b string) int {
-		return cmp.Or(cmp.Compare(byName[b], byName[a]), cmp.Compare(a, b))
-	})
+	names := commonestFirst(byName)
 	if len(names) <= maxNames {
 		return strings.Join(names, ", ")
 	}

@@ -45,7 +45,7 @@ func (p *path) executeArm64(code []byte) outcome {
 	case inst.is(0x7e000000, 0x36000000): // TBZ, TBNZ
 		p.target = here + uint64(inst.signedField(5, 14)*arm64InstructionSize)
 		return forks
-	case inst.is(0x0a000000, 0x08000000):
+	case inst.is(0x0a000000, 0x08000000): // all loads and stores
 		p.transferArm64(inst)
 	default:
 		p.computeArm64(inst)

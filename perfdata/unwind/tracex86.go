@@ -85,7 +85,8 @@ func jumpsThroughGOT(inst x86asm.Inst) bool {
 // computeX86 runs an instruction that is no jump.
 func (p *path) computeX86(inst x86asm.Inst) {
 	m := p.machine
-	dst, src := inst.Args[0], inst.Args[1]
+	dst := inst.Args[0]
+	src := inst.Args[1]
 	number, hasNumber := src.(x86asm.Imm)
 
 	switch {

@@ -18,8 +18,9 @@ const maxFrames = 1 << 14
 
 // An Unwinder finds the user frames of the samples of one session. It is not safe for concurrent use.
 //
-// For each frame it finds the map, and then the rule for that place in the mapped file. Applying
-// the rule to the frame's registers gives those of the caller. Files are read only to make a rule.
+// It finds one caller after another. The address of a frame leads to a mapped file, which has a rule
+// for it. Applying the rule to the frame's registers gives those of the caller. Rules are cached, so
+// a file is read only for an address that has not been met recently.
 type Unwinder struct {
 	session *session.Session
 	finder  *locate.Finder
@@ -34,10 +35,11 @@ type Unwinder struct {
 	draft rule    // scratch space
 }
 
-// New returns an Unwinder for the samples of s, which finds their files in files.
-// Pass it to [session.Session.UnwindWith].
+// New returns an Unwinder for the samples of s. It gets the recorded binaries from files.
+// Pass it to [session.Session.UnwindWith], and close it when the session has been read.
 //
-// It uses the unwinding records of jitdumps if the session reads those, as it does for a Symbolizer.
+// Code from a JIT compiler is unwound by the records in its jitdump only if the session
+// reads jitdumps, as it does once it has a Symbolizer.
 func New(s *session.Session, files *objfile.Cache) *Unwinder {
 	return &Unwinder{
 		session: s,
@@ -56,9 +58,10 @@ func (u *Unwinder) Close() error {
 	return u.finder.Close()
 }
 
-// Unwind implements [session.Unwinder].
+// Unwind implements [session.Unwinder], and is called by the session. It appends the
+// user frames of a sample to dst, innermost first, and says why they stop early if they do.
 //
-// It allocates only to grow dst, and for an address that it has no rule for yet.
+// It allocates only to grow dst, and for an address whose rule is not cached.
 func (u *Unwinder) Unwind(dst records.Callchain, s *session.Sample) (records.Callchain, session.StackCut) {
 	stored := s.Record
 	events := u.session.Events()
@@ -103,6 +106,9 @@ func (u *Unwinder) prefetchNextStack(copied *records.Stack) {
 }
 
 // walk appends pc and its callers, and says why it stopped.
+//
+// Each turn applies the rule r of the current frame, which gives the caller's address. That
+// is appended only once it has a rule of its own, which shows that it is code.
 func (u *Unwinder) walk(dst records.Callchain, pc uint64) (records.Callchain, stop) {
 	f := &u.frame
 	dst = append(dst, pc)
@@ -145,6 +151,7 @@ func (u *Unwinder) walk(dst records.Callchain, pc uint64) (records.Callchain, st
 			next = nextModule.vdso.ruleFor(f, next)
 		}
 
+		// The marker says that the address after it is exact, and no return address.
 		if r.interruptsCaller || next.trampoline {
 			dst = append(dst, uint64(records.ContextUser))
 		}
@@ -201,7 +208,8 @@ func (u *Unwinder) addLeafCaller(dst, chain records.Callchain) records.Callchain
 
 	caller := u.stripSignature(f.values[arm64.link])
 	isListed := len(user) > 1 && u.stripSignature(user[1]) == caller
-	if next, _ := u.ruleAt(caller, true); isListed || checkCaller(r, next) != none {
+	next, _ := u.ruleAt(caller, true)
+	if isListed || checkCaller(r, next) != none {
 		return dst
 	}
 

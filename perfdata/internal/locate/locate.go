@@ -89,7 +89,7 @@ func kindOf(obj *session.Object) objfile.Kind {
 	return objfile.Binary
 }
 
-// Mapped returns the file in a map or, if nothing else is left of it, its debug file.
+// Mapped returns the file in a map or, if that is not found, its debug file.
 // If neither is found, the error is about the file itself.
 func (l *Finder) Mapped(m *session.Map) (*objfile.File, error) {
 	obj := m.Object

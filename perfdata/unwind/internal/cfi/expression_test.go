@@ -100,3 +100,21 @@ func TestBadExpressionsSayWhy(t *testing.T) {
 		}
 	}
 }
+
+func TestSimpleExpressionsAreRecognized(t *testing.T) {
+	for expr, want := range map[string]cfi.Simple{
+		"\x77\x08":     {Reg: 7, Offset: 8},
+		"\x76\x78\x06": {Reg: 6, Offset: -8, Loads: true},
+		"\x8f\x40":     {Reg: 31, Offset: -64},
+	} {
+		if got, ok := cfi.ParseSimple([]byte(expr)); !ok || got != want {
+			t.Errorf("%x: got %+v, %v, want %+v", expr, got, ok, want)
+		}
+	}
+
+	for _, expr := range []string{"", "\x77", "\x77\xa0\x01", "\x77\x08\x22", "\x77\x08\x06\x06", "\x90\x07"} {
+		if _, ok := cfi.ParseSimple([]byte(expr)); ok {
+			t.Errorf("%x passes for simple", expr)
+		}
+	}
+}

@@ -12,7 +12,7 @@ import (
 
 const firstIDPath = ".build-id/aa/bbccddeeff00112233445566778899aabbccdd"
 
-func TestEachPlaceIsSearched(t *testing.T) {
+func TestEachPathIsSearched(t *testing.T) {
 	binary := objfile.Ref{Path: "/opt/app", BuildID: firstID}
 	debug := objfile.Ref{Kind: objfile.Debug, Path: "/opt/app", BuildID: firstID, Link: "app.dbg"}
 	dwz := objfile.Ref{Kind: objfile.Debug, Path: "/usr/lib/debug/opt/app", BuildID: firstID, Link: "../.dwz/all"}

@@ -13,9 +13,9 @@ const debugRoot = "/usr/lib/debug"
 // packedSuffixes are those of kernel modules.
 var packedSuffixes = []string{".xz", ".zst", ".gz"}
 
-// perfCachePlaces lists where perf's build id cache at dir has a file. Since
+// perfCachePaths lists where perf's build id cache at dir has a file. Since
 // perf 4.8 a build id leads to a folder. Before, it led to the file itself.
-func perfCachePlaces(dir string, ref Ref) []string {
+func perfCachePaths(dir string, ref Ref) []string {
 	var names []string
 	switch ref.Kind {
 	case Binary, Kernel, Module:
@@ -27,32 +27,32 @@ func perfCachePlaces(dir string, ref Ref) []string {
 	case Kallsyms:
 		names = []string{"/kallsyms", ""}
 	}
-	return buildIDPlaces(dir, ref, names)
+	return buildIDPaths(dir, ref, names)
 }
 
-// gdbPlaces lists where GDB's layout at dir has a file.
-func gdbPlaces(dir string, ref Ref) []string {
+// gdbPaths lists where GDB's layout at dir has a file.
+func gdbPaths(dir string, ref Ref) []string {
 	switch ref.Kind {
 	case Debug, Kernel:
-		return buildIDPlaces(dir, ref, []string{".debug"})
+		return buildIDPaths(dir, ref, []string{".debug"})
 	case Binary, Module, VDSO:
-		return buildIDPlaces(dir, ref, []string{""})
+		return buildIDPaths(dir, ref, []string{""})
 	}
 	return nil
 }
 
-func buildIDPlaces(dir string, ref Ref, suffixes []string) []string {
-	var places []string
+func buildIDPaths(dir string, ref Ref, suffixes []string) []string {
+	var paths []string
 	for _, id := range buildIDSpellings(ref.BuildID) {
 		for _, suffix := range suffixes {
-			places = append(places, path.Join(dir, ".build-id", id[:2], id[2:]+suffix))
+			paths = append(paths, path.Join(dir, ".build-id", id[:2], id[2:]+suffix))
 		}
 	}
-	return places
+	return paths
 }
 
-// debuginfodPlaces lists where the cache of a debuginfod client at dir has a file.
-func debuginfodPlaces(dir string, ref Ref) []string {
+// debuginfodPaths lists where the cache of a debuginfod client at dir has a file.
+func debuginfodPaths(dir string, ref Ref) []string {
 	var names []string
 	switch ref.Kind {
 	case Binary, Module, VDSO:
@@ -63,17 +63,17 @@ func debuginfodPlaces(dir string, ref Ref) []string {
 		names = []string{"debuginfo", "executable"}
 	}
 
-	var places []string
+	var paths []string
 	for _, id := range buildIDSpellings(ref.BuildID) {
 		for _, name := range names {
-			places = append(places, path.Join(dir, id, name))
+			paths = append(paths, path.Join(dir, id, name))
 		}
 	}
-	return places
+	return paths
 }
 
-// recordedPlace returns the path at which the recorded machine had the file itself, if that is known.
-func recordedPlace(ref Ref) (string, bool) {
+// recordedPath returns the path at which the recorded machine had the file itself, if that is known.
+func recordedPath(ref Ref) (string, bool) {
 	switch ref.Kind {
 	case Debug, Kallsyms:
 		return "", false
@@ -85,20 +85,20 @@ func recordedPlace(ref Ref) (string, bool) {
 	return ref.cleanPath(), path.IsAbs(ref.Path)
 }
 
-// systemPlaces lists where else a machine's tree may have a file. A build id or
-// a checksum must confirm what is there, so a Ref that has neither has no such places.
-func systemPlaces(ref Ref) []string {
+// systemPaths lists where else a machine's tree may have a file. A build id or
+// a checksum must confirm what is there, so a Ref that has neither has no such paths.
+func systemPaths(ref Ref) []string {
 	if ref.Kind == Debug {
-		return debugPlaces(ref)
+		return debugPaths(ref)
 	}
 	if ref.BuildID == "" || !ref.Kind.isELF() {
 		return nil
 	}
 
-	var places []string
+	var paths []string
 	switch ref.Kind {
 	case Kernel:
-		places = []string{
+		paths = []string{
 			"/vmlinux",
 			"/boot/vmlinux",
 			"/boot/vmlinux-" + ref.Release,
@@ -109,44 +109,45 @@ func systemPlaces(ref Ref) []string {
 		}
 	case Module:
 		plain := unpackedName(ref.cleanPath())
-		places = []string{plain}
+		paths = []string{plain}
 		for _, suffix := range packedSuffixes {
-			places = append(places, plain+suffix)
+			paths = append(paths, plain+suffix)
 		}
 	}
-	return append(places, gdbPlaces(debugRoot, ref)...)
+	return append(paths, gdbPaths(debugRoot, ref)...)
 }
 
-func debugPlaces(ref Ref) []string {
+func debugPaths(ref Ref) []string {
 	name := unpackedName(ref.cleanPath())
 	dir := path.Dir(name)
-	places := gdbPlaces(debugRoot, ref)
+	paths := gdbPaths(debugRoot, ref)
 
 	if ref.Link != "" {
 		for _, linkDir := range []string{dir, dir + "/.debug", debugRoot + dir, "/"} {
-			places = append(places, path.Join(linkDir, path.Base(ref.Link)))
+			paths = append(paths, path.Join(linkDir, path.Base(ref.Link)))
 		}
 	}
 	if ref.BuildID == "" {
-		return places
+		return paths
 	}
 
 	// The link to a dwz file is a path.
 	if path.IsAbs(ref.Link) {
-		places = append(places, ref.Link)
+		paths = append(paths, ref.Link)
 	} else if strings.Contains(ref.Link, "/") {
-		places = append(places, path.Join(dir, ref.Link))
+		paths = append(paths, path.Join(dir, ref.Link))
 	}
 
 	// Packages of systems with a merged /usr may still file theirs under /lib and /bin.
 	unmerged := strings.TrimPrefix(name, "/usr")
-	return slices.Compact(append(places,
+	paths = append(paths,
 		debugRoot+name+".debug",
 		debugRoot+name,
 		debugRoot+unmerged,
 		path.Join(dir, ".debug", path.Base(name)),
 		name+".debug",
-	))
+	)
+	return slices.Compact(paths)
 }
 
 // unpackedName returns the name that a packed module has once it is unpacked.

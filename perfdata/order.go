@@ -1,6 +1,8 @@
 package perfdata
 
 import (
+	"runtime"
+
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/perfdata/internal/frame"
@@ -86,6 +88,7 @@ func (f *File) newUnpacking(files int) *frame.Unpacking {
 	// A goroutine that is blocked on a live stream could not be stopped.
 	if !u.Live && files <= maxFilesReadAhead {
 		u.Background = &f.background
+		u.SpareCores = files == 1 && runtime.GOMAXPROCS(0) > 1
 	}
 	return u
 }

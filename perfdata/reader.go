@@ -241,8 +241,8 @@ func (r *Reader) ModTime() time.Time { return r.file.modTime }
 func (r *Reader) Layout() (*Layout, error) { return r.file.Layout() }
 
 // Close ends the reading, and waits for any decompression that runs ahead. A
-// reader from [NewReader] needs it. For one from [File.Records] it is optional,
-// as that work ends by itself and [File.Close] waits for it too.
+// reader from [NewReader] needs it. For one from [File.Records] it is optional, as that work
+// also ends with [File.Close], and when the reader is garbage collected.
 func (r *Reader) Close() error {
 	r.end(r.err)
 	if r.ownsFile {

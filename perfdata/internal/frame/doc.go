@@ -8,7 +8,8 @@
 //
 //   - the framer, which cuts the stored bytes into spans that start with a whole record;
 //   - the inflater, which replaces compressed records by their content, a batch at a time;
-//   - the read-ahead, which runs the inflater on a second core.
+//   - the read-ahead, which runs the inflater on a second core;
+//   - the staged decoder, which spreads the zstd decoding of a large file over all cores.
 //
 // header.go has the functions that read a record's header, for all layers.
 package frame

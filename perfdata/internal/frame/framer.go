@@ -44,6 +44,16 @@ type framer struct {
 // unread takes back the last n bytes of the last span, so that the next one starts with them.
 func (f *framer) unread(n int) { f.offset -= int64(n) }
 
+// stableRest returns all stored bytes after the last span, without touching them. It is nil unless they are stable.
+func (f *framer) stableRest() []byte {
+	if !f.stable {
+		return nil
+	}
+	size := int(max(min(f.End, f.FileSize)-f.offset, 0))
+	b, _ := f.Window.View(f.offset, size) // a stable window reads nothing, so it cannot fail
+	return b[:size]
+}
+
 // next returns the next span. It returns io.EOF at the end, and the same error again if called again.
 //
 // It first asks the window for a header only, so that a live stream is never

@@ -10,8 +10,12 @@ import (
 	"github.com/goperfdata/go-perfdata/records"
 )
 
-// maxBatchSpans ends a batch of many tiny spans.
-const maxBatchSpans = 1024
+const (
+	// maxBatchSpans ends a batch of many tiny spans.
+	maxBatchSpans = 1024
+	// usualBatchSpans is enough for most batches, whose spans are blocks and the ends of rounds.
+	usualBatchSpans = 64
+)
 
 // A batch is some consecutive spans, with the buffers that hold them.
 type batch struct {
@@ -38,8 +42,9 @@ func (b *batch) isFull(size int) bool {
 // the bytes in the block decoder, and the unpacked start of a record. The
 // inflater always works on the last stage that can go on.
 type inflater struct {
-	config *Unpacking
-	framer *framer
+	config    *Unpacking
+	framer    *framer
+	batchSize int
 
 	stored    Span  // stored records on hand
 	storedErr error // what ended the stored records
@@ -51,14 +56,19 @@ type inflater struct {
 }
 
 func newInflater(stored *framer, config *Unpacking) *inflater {
-	return &inflater{config: config, framer: stored, pos: header.Position{File: stored.Name, Compressed: true}}
+	return &inflater{
+		config:    config,
+		framer:    stored,
+		batchSize: config.BatchSize,
+		pos:       header.Position{File: stored.Name, Compressed: true},
+	}
 }
 
 // fill replaces the contents of b by the next spans, by an error, or by both.
 func (z *inflater) fill(b *batch) {
 	z.reset(b)
 
-	for b.err == nil && !b.isFull(z.config.BatchSize) {
+	for b.err == nil && !b.isFull(z.batchSize) {
 		decoded, err := z.unpackBlock(b)
 		if decoded || err != nil {
 			b.err = err
@@ -81,11 +91,13 @@ func (z *inflater) fill(b *batch) {
 
 // reset empties b, and moves the partial record to its start.
 func (z *inflater) reset(b *batch) {
-	// Growing the buffer step by step would leave as much garbage. Small
+	// Growing the buffers step by step would leave as much garbage. Small
 	// batches are left to grow, as there are many of them and few may fill.
-	size := z.config.BatchSize
+	size := z.batchSize
 	if b.unpacked == nil && size > maxZstdBlock {
 		b.unpacked = make([]byte, 0, size+maxZstdBlock+records.MaxSize)
+		b.spans = make([]Span, 0, usualBatchSpans)
+		b.plain = make([]byte, 0, usualBatchSpans*records.HeaderSize)
 	}
 
 	b.spans = b.spans[:0]

@@ -14,6 +14,7 @@ import (
 type Background struct {
 	closed     atomic.Bool
 	goroutines sync.WaitGroup
+	staged     sync.Map // its keys are the stagedDecoders that have goroutines
 }
 
 // Close tells the goroutines to end and waits for them. It reports whether this was the first call.
@@ -22,6 +23,9 @@ func (b *Background) Close() bool {
 		return false
 	}
 	b.goroutines.Wait()
+	for decoder := range b.staged.Range {
+		decoder.(*stagedDecoder).stop()
+	}
 	return true
 }
 
@@ -37,7 +41,7 @@ const readAheadBatches = 12
 // Batches go round: from the free list to the goroutine, which fills them;
 // through a channel to the walker; and back to the free list. The goroutine
 // never waits. It ends when no batch is free, and the walker starts another
-// when it gives one back. So an abandoned reader leaves nothing behind.
+// when it gives one back. So it does not outlast an abandoned reader.
 //
 // While the goroutine runs, it alone uses the inflater, with its framer and window.
 type readAhead struct {

@@ -1,6 +1,10 @@
 package frame
 
-import "github.com/goperfdata/go-perfdata/records"
+import (
+	"runtime"
+
+	"github.com/goperfdata/go-perfdata/records"
+)
 
 // Unpacking is what the walkers of one reader share to unpack compressed records.
 // It must not be copied once a walker has it.
@@ -17,6 +21,8 @@ type Unpacking struct {
 	MaxBytes int64
 	// Background, unless it is nil, lets each walker unpack ahead on a goroutine of its own.
 	Background *Background
+	// SpareCores lets a walker with a Background spread the decoding of a large file over further goroutines.
+	SpareCores bool
 
 	expansion expansion
 }
@@ -34,8 +40,27 @@ func newUnpacker(stored *framer, u *Unpacking) *unpacker {
 	p := &unpacker{inflater: newInflater(stored, u), batch: new(batch)}
 	if u.Background != nil {
 		p.readAhead = newReadAhead(p.inflater, u.Background)
+		if u.SpareCores {
+			p.inflater.decodeInStages()
+		}
 	}
 	return p
+}
+
+// decodeInStages gives a new inflater a staged decoder, if its records are in memory and are many.
+func (z *inflater) decodeInStages() {
+	stored := z.framer.stableRest()
+	if len(stored) < minStagedSize {
+		return
+	}
+	z.blocks.staged = &stagedDecoder{
+		stream:     storedStream{records: stored, byteOrder: z.framer.ByteOrder},
+		background: z.config.Background,
+	}
+	z.batchSize = min(z.batchSize, stagedBatchSize)
+
+	// A reader need not be closed, and its file may stay open for long.
+	runtime.AddCleanup(z, (*stagedDecoder).stop, z.blocks.staged)
 }
 
 // next returns the next span, which holds whole records only. It is valid until the next call.
@@ -66,6 +91,7 @@ func (p *unpacker) stop() {
 	if p.readAhead != nil {
 		p.readAhead.stop()
 	}
-	// The window is the read-ahead's until that has stopped.
+	// The decoder and the window are the read-ahead's until that has stopped.
+	p.inflater.blocks.stopStaged()
 	p.inflater.framer.Window.Wait()
 }

@@ -19,6 +19,7 @@ const (
 	zstdChecksumSize = 4
 
 	repeatedByteBlock = 1
+	compressedBlock   = 2
 	reservedBlock     = 3
 )
 
@@ -32,6 +33,9 @@ func readBlockHeader(b []byte) blockHeader {
 func (h blockHeader) endsFrame() bool { return h&1 != 0 }
 func (h blockHeader) kind() int       { return int(h >> 1 & 3) }
 func (h blockHeader) size() int       { return int(h >> 3) }
+
+// isEmpty reports whether the block is a sound one without content.
+func (h blockHeader) isEmpty() bool { return h.size() == 0 && h.kind() != compressedBlock }
 
 // storedSize returns how many bytes the block takes, with its header.
 func (h blockHeader) storedSize() int {
@@ -47,15 +51,18 @@ func (h blockHeader) storedSize() int {
 // records. zstd.Decoder cannot be resumed after its reader has run dry, so this
 // type finds the block boundaries itself and lets it read whole blocks only.
 type blockDecoder struct {
-	decoder *zstd.Decoder // nil before the first block
+	decoder *zstd.Decoder  // nil before the first block that it decodes
+	staged  *stagedDecoder // takes the place of decoder, unless it is nil
 
 	buf      []byte
 	read     int   // the decoder has had buf[:read]
 	whole    int   // buf[:whole] is whole headers and blocks
 	consumed int64 // bytes that the decoder has had since takeConsumed
 
-	inFrame     bool // a block is next, not a frame header
-	hasChecksum bool // after the frame's last block
+	inFrame     bool        // a block is next, not a frame header
+	hasChecksum bool        // after the frame's last block
+	hasSize     bool        // the frame's header says what it unpacks to
+	admitted    blockHeader // of the last block in buf[:whole]
 }
 
 // push adds a piece of the stream.
@@ -97,13 +104,51 @@ func (d *blockDecoder) decode(dst []byte) (_ []byte, ok bool, err error) {
 		return dst, false, err
 	}
 
+	// A staged decoder would report the checks at a frame's end too late. perf's frames have none.
+	if d.hasChecksum || d.hasSize {
+		d.stopStaged()
+	}
+	if d.staged != nil {
+		dst, err = d.takeStaged(dst)
+	} else {
+		dst, err = d.decodeAdmitted(dst)
+	}
+	if err != nil {
+		return dst, false, fmt.Errorf("%w: %w", header.ErrCorrupt, err)
+	}
+	return dst, true, nil
+}
+
+// takeStaged appends to dst what the staged decoder has made of the admitted block.
+func (d *blockDecoder) takeStaged(dst []byte) ([]byte, error) {
+	d.consumed += int64(d.whole - d.read)
+	d.read = d.whole
+	if d.admitted.isEmpty() {
+		return dst, nil
+	}
+
+	content, err := d.staged.next()
+	return append(dst, content...), err
+}
+
+// stopStaged ends the staged decoder, if there is one. Decoding can go on only from the start of a frame.
+func (d *blockDecoder) stopStaged() {
+	if d.staged != nil {
+		d.staged.stop()
+		d.staged = nil
+	}
+}
+
+// decodeAdmitted appends the content of the admitted block to dst.
+func (d *blockDecoder) decodeAdmitted(dst []byte) ([]byte, error) {
 	if d.decoder == nil {
+		var err error
 		d.decoder, err = zstd.NewReader(d,
 			zstd.WithDecoderConcurrency(1), // so it reads no further than asked, and has nothing to close
 			zstd.WithDecoderMaxWindow(input.MaxZstdWindow),
 			zstd.WithDecoderLowmem(false))
 		if err != nil {
-			return dst, false, err
+			return dst, err
 		}
 	}
 
@@ -117,9 +162,9 @@ func (d *blockDecoder) decode(dst []byte) (_ []byte, ok bool, err error) {
 		err = d.decoder.Reset(d)
 	}
 	if err != nil {
-		return dst, false, fmt.Errorf("%w: %w", header.ErrCorrupt, err)
+		return dst, err
 	}
-	return dst[:len(dst)+n], true, nil
+	return dst[:len(dst)+n], nil
 }
 
 // admitBlock lets the decoder read up to the end of the next block that has
@@ -151,6 +196,7 @@ func (d *blockDecoder) admitBlock() (bool, error) {
 		}
 
 		d.whole += size
+		d.admitted = h
 		d.inFrame = !h.endsFrame()
 		if h.endsFrame() || h.size() > 0 {
 			return true, nil
@@ -192,5 +238,6 @@ func (d *blockDecoder) admitFrameHeader() (bool, error) {
 	d.whole += h.HeaderSize
 	d.inFrame = true
 	d.hasChecksum = h.HasCheckSum
+	d.hasSize = h.HasFCS
 	return true, nil
 }

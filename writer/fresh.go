@@ -2,7 +2,6 @@ package writer
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -66,7 +65,10 @@ func (a *freshArrangement) tableFeatures() []features.Section { return a.w.meta.
 
 func (a *freshArrangement) updateMeta(f *fileContainer) error {
 	f.events = a.w.meta.Events // records may have added events and ids
-	return errors.Join(a.w.describeEvents(), a.w.deriveFeatures())
+	if err := a.w.describeEvents(); err != nil {
+		return err
+	}
+	return a.w.deriveFeatures()
 }
 
 func (a *freshArrangement) takeMetadata(rec *records.Record) (keep bool, err error) {

@@ -65,8 +65,8 @@ func spool(stream *watchedReader, config SpoolConfig) (Spooled, error) {
 	if err != nil {
 		return Spooled{}, unpackError(name, 0, err)
 	}
-	if isPlain := content == stored; isPlain {
-		config.MaxUnpacked = 0
+	if content == stored {
+		config.MaxUnpacked = 0 // nothing is unpacked
 	}
 
 	// Refuse anything else before copying gigabytes of it.

@@ -126,8 +126,7 @@ func (o *Op) level() records.DataSrc {
 }
 
 func (o *Op) snoop(level records.DataSrc) records.DataSrc {
-	zen3 := o.cpu.hasZen3Errata() || (o.cpu.Family == 0x19 && o.cpu.Model >= 0x20 && o.cpu.Model < 0x60)
-	knowsState := o.Load && o.source().hasState && !zen3
+	knowsState := o.Load && o.source().hasState && !o.cpu.isZen3()
 	if knowsState && !o.Owned && level != levelL1 && level != levelL2 {
 		return snoopModified
 	}

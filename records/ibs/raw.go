@@ -15,13 +15,25 @@ type CPU struct {
 	Zen4 bool
 }
 
+// The families that have rules of their own.
+const (
+	familyZen3 = 0x19 // and Zen 4
+	familyZen5 = 0x1a // and later ones
+)
+
 // hasZen3Errata reports whether the errata 1238, 1293 and 1347 apply.
-func (c CPU) hasZen3Errata() bool { return c.Family == 0x19 && c.Model < 0x10 }
+func (c CPU) hasZen3Errata() bool { return c.Family == familyZen3 && c.Model < 0x10 }
+
+// isZen3 tells the models of Zen 3 from those of Zen 4, which is in the same family.
+func (c CPU) isZen3() bool {
+	isLaterModel := c.Family == familyZen3 && c.Model >= 0x20 && c.Model < 0x60
+	return c.hasZen3Errata() || isLaterModel
+}
 
 // fetchNeedsPhysAddr reports whether the status of a fetch is valid only with its physical address.
 func (c CPU) fetchNeedsPhysAddr() bool {
-	if c.Family != 0x1a {
-		return c.Family > 0x1a
+	if c.Family != familyZen5 {
+		return c.Family > familyZen5
 	}
 	switch c.Model >> 4 {
 	case 0x5, 0x8, 0x9, 0xa, 0xc:

@@ -1,8 +1,9 @@
 package jitdump
 
 import (
-	"encoding/binary"
 	"sort"
+
+	"github.com/goperfdata/go-perfdata/header"
 )
 
 // Flags are those of a [Header].
@@ -26,7 +27,7 @@ type Header struct {
 // the bytes that it was parsed from, and is safe for concurrent use.
 type Dump struct {
 	Header    Header
-	ByteOrder binary.ByteOrder
+	ByteOrder header.ByteOrder
 	Loads     []Load
 	Moves     []Move
 	// CloseTime is when the compiler ended the dump (JIT_CODE_CLOSE), or 0. Many never do.

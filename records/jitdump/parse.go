@@ -2,7 +2,6 @@ package jitdump
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 
@@ -88,7 +87,7 @@ type pending struct {
 // A fields reads numbers one after another, from bytes whose length was checked.
 type fields struct {
 	rest  []byte
-	order binary.ByteOrder
+	order header.ByteOrder
 }
 
 func (d *Dump) fieldsAt(offset int) fields { return fields{rest: d.data[offset:], order: d.ByteOrder} }
@@ -115,10 +114,10 @@ func (p *parser) readHeader() (int, error) {
 		return 0, formatError(0, "jitdump header", header.ErrTruncated)
 	}
 	switch {
-	case binary.LittleEndian.Uint32(p.data) == magic:
-		p.ByteOrder = binary.LittleEndian
-	case binary.BigEndian.Uint32(p.data) == magic:
-		p.ByteOrder = binary.BigEndian
+	case header.LittleEndian.Uint32(p.data) == magic:
+		p.ByteOrder = header.LittleEndian
+	case header.BigEndian.Uint32(p.data) == magic:
+		p.ByteOrder = header.BigEndian
 	default:
 		return 0, formatError(0, "jitdump header", fmt.Errorf("%w: not a jitdump", header.ErrCorrupt))
 	}

@@ -6,42 +6,42 @@ import (
 	"github.com/goperfdata/go-perfdata/internal/wire"
 )
 
-// A Kind is the type of a [Packet].
-type Kind uint8
+// A PacketKind is the type of a [Packet].
+type PacketKind uint8
 
 // The kinds of packet, by their names in Intel's manual, with what Payload and Detail have.
 const (
-	Bad       Kind = iota // bytes that are no packet, or that lie between such and the next PSB
-	PAD                   // padding
-	PSB                   // a point where decoding can start
-	PSBEND                // the end of the state that follows a PSB
-	TNT                   // a set bit for each taken branch, the oldest highest; the number of branches
-	TIP                   // the compressed target of a branch; the compression, which is 0 without an address
-	TIPPGE                // as TIP, where tracing starts
-	TIPPGD                // as TIP, where tracing stops
-	FUP                   // as TIP, for the source of an event
-	ModeExec              // 16, 32 or 64 bits; 1 if interrupts are enabled
-	ModeTSX               // bit 0 in a transaction, bit 1 after an abort
-	PIP                   // CR3 without its lowest 5 bits; 1 in a guest
-	VMCS                  // the page number of the VMCS
-	TSC                   // the time stamp counter
-	TMA                   // the crystal clock; the fast counter
-	MTC                   // 8 bits of the crystal clock
-	CYC                   // cycles since the last CYC
-	CBR                   // the ratio of core to bus clock, in the low byte
-	OVF                   // the processor has lost packets
-	TraceStop             // a stop region was reached
-	MNT                   // a maintenance payload
-	PTWRITE               // the operand of the instruction
-	EXSTOP                // execution has stopped
-	MWAIT                 // hints and extensions
-	PWRE                  // the state that a core enters
-	PWRX                  // the states that a core leaves, and why
-	BBP                   // the type of a block; the bytes in each of its items
-	BIP                   // the value of an item; its id
-	BEP                   // the end of a block
-	CFE                   // the vector of an event; its type
-	EVD                   // data of an event; their type
+	Bad       PacketKind = iota // bytes that are no packet, or that lie between such and the next PSB
+	PAD                         // padding
+	PSB                         // a point where decoding can start
+	PSBEND                      // the end of the state that follows a PSB
+	TNT                         // a set bit for each taken branch, the oldest highest; the number of branches
+	TIP                         // the compressed target of a branch; the compression, which is 0 without an address
+	TIPPGE                      // as TIP, where tracing starts
+	TIPPGD                      // as TIP, where tracing stops
+	FUP                         // as TIP, for the source of an event
+	ModeExec                    // 16, 32 or 64 bits; 1 if interrupts are enabled
+	ModeTSX                     // bit 0 in a transaction, bit 1 after an abort
+	PIP                         // CR3 without its lowest 5 bits; 1 in a guest
+	VMCS                        // the page number of the VMCS
+	TSC                         // the time stamp counter
+	TMA                         // the crystal clock; the fast counter
+	MTC                         // 8 bits of the crystal clock
+	CYC                         // cycles since the last CYC
+	CBR                         // the ratio of core to bus clock, in the low byte
+	OVF                         // the processor has lost packets
+	TraceStop                   // a stop region was reached
+	MNT                         // a maintenance payload
+	PTWRITE                     // the operand of the instruction
+	EXSTOP                      // execution has stopped
+	MWAIT                       // hints and extensions
+	PWRE                        // the state that a core enters
+	PWRX                        // the states that a core leaves, and why
+	BBP                         // the type of a block; the bytes in each of its items
+	BIP                         // the value of an item; its id
+	BEP                         // the end of a block
+	CFE                         // the vector of an event; its type
+	EVD                         // data of an event; their type
 )
 
 var kindNames = []string{
@@ -51,13 +51,13 @@ var kindNames = []string{
 }
 
 // String returns perf's name for the kind, such as "TIP.PGE".
-func (k Kind) String() string { return wire.EnumName(uint64(k), kindNames) }
+func (k PacketKind) String() string { return wire.EnumName(uint64(k), kindNames) }
 
-func (k Kind) hasAddress() bool { return k == TIP || k == TIPPGE || k == TIPPGD || k == FUP }
+func (k PacketKind) hasAddress() bool { return k == TIP || k == TIPPGE || k == TIPPGD || k == FUP }
 
-// A Packet is the unit of the trace. The constants of [Kind] say what Payload and Detail are.
+// A Packet is the unit of the trace. The constants of [PacketKind] say what Payload and Detail are.
 type Packet struct {
-	Kind   Kind
+	Kind   PacketKind
 	Offset uint64 // among all the bytes that were fed
 	// Bytes are borrowed until the next Feed. As in perf, they include the padding
 	// that follows in the same piece, as long as that makes no more than 8 bytes.

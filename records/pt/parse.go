@@ -7,7 +7,7 @@ import (
 
 // A form is the layout of a packet: its header bytes, and then a little-endian payload.
 type form struct {
-	kind            Kind
+	kind            PacketKind
 	header, payload int // in bytes
 }
 
@@ -56,7 +56,7 @@ var extendedForms = [256]form{
 }
 
 // addressKinds is indexed by the type bits of the first byte. The bits above them are the compression.
-var addressKinds = [typeMask + 1]Kind{0x01: TIPPGD, 0x0d: TIP, 0x11: TIPPGE, 0x1d: FUP}
+var addressKinds = [typeMask + 1]PacketKind{0x01: TIPPGD, 0x0d: TIP, 0x11: TIPPGE, 0x1d: FUP}
 
 // The compressions of an address. The low ones replace that many bits of the last address.
 const (

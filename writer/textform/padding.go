@@ -8,7 +8,7 @@ import (
 )
 
 // restoreRelease1Padding encodes a line of a disassembly again if it holds a simpleperf blob without "padding".
-// Later releases always write that key. Release 1 left it out if the record was padded to 8 bytes, which was
+// Disassemble always writes that key. Release 1 leaves it out if the record is padded to 8 bytes, which is
 // its default. rec is the record that the line gives with the default that simpleperf accepts.
 func restoreRelease1Padding(rec *records.Record, c *wire.Codec, line []byte) error {
 	const (

@@ -22,6 +22,8 @@ type codec struct {
 	// end is the size with trailer and payload when decoding.
 	// When encoding, it is where a payload starts, or 0.
 	end uint64
+
+	dataSrcTexts *dataSrcCache // printing
 }
 
 // decoder starts to decode r as a record of type t.
@@ -70,7 +72,7 @@ func (c *codec) misc(p *Misc) {
 	default:
 		c.U16("misc", (*uint16)(p))
 		if c.Annotating() && p.Mode() != 0 {
-			c.Note("cpumode", p.ModeName())
+			c.NoteText("cpumode", quotedModeNames[p.Mode()])
 		}
 	}
 }
@@ -171,8 +173,12 @@ func (c *codec) id(p *uint64, l *eventLayout, idPosition int) uint64 {
 // cannot see through the interface, so it would put a local codec on the heap. Workspaces are pooled.
 type workspace struct {
 	codec   codec
+	parser  codec // apart, so that it keeps its memory
 	slack   wire.Slack
 	decoder Decoder
+
+	recent       wire.RecentFields
+	dataSrcTexts dataSrcCache
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
@@ -180,6 +186,15 @@ var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 func getWorkspace() *workspace { return workspaces.Get().(*workspace) }
 
 func (w *workspace) release() { workspaces.Put(w) }
+
+// emptyBody is newBody, but does not allocate a sample.
+func (w *workspace) emptyBody(t Type) Body {
+	if t != TypeSample {
+		return newBody(t)
+	}
+	w.decoder.sample = Sample{}
+	return &w.decoder.sample
+}
 
 // decode decodes r and collects its slack.
 func (w *workspace) decode(r *Record) (Body, error) {

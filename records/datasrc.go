@@ -120,13 +120,39 @@ func (d DataSrc) String() string {
 
 // annotate prints the non-zero parts by name.
 func (d DataSrc) annotate(c *codec) {
-	c.Object("data_src_names")
+	c.NoteText("data_src_names", c.dataSrcTexts.get(d, c.Style()))
+}
+
+// appendNames appends the non-zero parts by name, as an object.
+func (d DataSrc) appendNames(b []byte, style wire.Style) []byte {
+	c := wire.Printer(append(b, '{'), style, nil)
 	for f := range dataSrcFields {
 		if name := d.Name(DataSrcField(f)); name != "" {
 			c.Note(dataSrcFields[f].name, name)
 		}
 	}
-	c.EndObject()
+	return append(c.Output(), '}')
+}
+
+// A dataSrcCache has the names of recent values. Making them costs as much as printing the
+// rest of a sample, and a recording has few different ones. Each value has one place, by its hash.
+type dataSrcCache [1 << dataSrcCacheBits]struct {
+	value DataSrc
+	style wire.Style
+	text  []byte // nil in a place that is unused
+}
+
+const dataSrcCacheBits = 7
+
+func (cache *dataSrcCache) get(d DataSrc, style wire.Style) []byte {
+	const goldenRatio = 0x9e3779b97f4a7c15
+	entry := &cache[(d*goldenRatio)>>(64-dataSrcCacheBits)]
+	if entry.text == nil || entry.value != d || entry.style != style {
+		entry.value = d
+		entry.style = style
+		entry.text = d.appendNames(entry.text[:0], style)
+	}
+	return entry.text
 }
 
 // A Transaction describes a memory transaction (PERF_TXN_*): flags, and an abort code.

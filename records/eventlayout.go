@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/text"
 )
 
 // A field is one of the fixed-size words that samples start with and trailers consist of.
@@ -51,7 +52,7 @@ type eventLayout struct {
 	plan            samplePlan
 
 	index      int
-	name       string
+	quotedName []byte // as text shows it
 	firstID    uint64
 	period     uint64
 	sampleType header.SampleType
@@ -62,14 +63,14 @@ type eventLayout struct {
 }
 
 // noEvent stands in where a record has no event.
-var noEvent = eventLayout{fixedSize: HeaderSize}
+var noEvent = eventLayout{fixedSize: HeaderSize, quotedName: []byte(`""`)}
 
 // compile sets l to the layout of e, which has the given index in its recording.
 func (l *eventLayout) compile(index int, e *header.Event) {
 	attr := &e.Attr
 	*l = eventLayout{
 		index:      index,
-		name:       e.Name,
+		quotedName: text.Quote(nil, e.Name),
 		period:     attr.SamplePeriod,
 		sampleType: attr.SampleType,
 		readFormat: attr.ReadFormat,

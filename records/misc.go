@@ -1,6 +1,9 @@
 package records
 
-import "github.com/goperfdata/go-perfdata/internal/wire"
+import (
+	"github.com/goperfdata/go-perfdata/internal/text"
+	"github.com/goperfdata/go-perfdata/internal/wire"
+)
 
 // Misc is the misc field of a record header: a CPU mode and flags whose
 // meaning depends on the record type (PERF_RECORD_MISC_*).
@@ -41,3 +44,11 @@ func (m Misc) ModeName() string {
 }
 
 var modeNames = []string{"unknown", "kernel", "user", "hypervisor", "guest-kernel", "guest-user"}
+
+// quotedModeNames has each ModeName as a record's text shows it.
+var quotedModeNames = func() (names [ModeMask + 1][]byte) {
+	for mode := range names {
+		names[mode] = text.Quote(nil, Misc(mode).ModeName())
+	}
+	return names
+}()

@@ -103,7 +103,7 @@ func (s *Sample) layout(c *codec) {
 	c.misc(&s.Misc)
 	l := c.selectEvent(&s.Event)
 	if c.Annotating() {
-		c.Note("event_name", l.name)
+		c.NoteText("event_name", l.quotedName)
 	}
 	if c.Encoding() && l.index != 0 && !c.schema.findsSampleID(l) {
 		c.Invalid("event", "several events need IDENTIFIER in each sample_type to be told apart")

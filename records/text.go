@@ -62,17 +62,33 @@ func (s *Schema) appendFields(dst []byte, separator byte, b Body, style wire.Sty
 	defer w.release()
 
 	dst = append(dst, separator)
-	w.codec = codec{Codec: wire.Printer(dst, style, slack), schema: s, recordType: b.Type()}
+
+	// A literal would be built on the stack and copied, which shows in the profile.
+	w.codec = codec{}
+	w.codec.schema = s
+	w.codec.recordType = b.Type()
+	w.codec.dataSrcTexts = &w.dataSrcTexts
+	w.codec.ResetPrinter(dst, style, slack)
+	w.codec.Remember(&w.recent)
 	b.layout(&w.codec)
 	w.codec.unusedMisc(nil)
-	return bytes.TrimSuffix(w.codec.Output(), []byte{separator})
+
+	out := w.codec.Output()
+	if len(out) == len(dst) {
+		return out[:len(out)-1]
+	}
+	return out
 }
 
 // Assemble appends the record that a JSON object describes, in the form that
 // [Record.AppendLossless] writes. Missing keys are zero; an unknown key is an error.
 func (s *Schema) Assemble(dst, object []byte) ([]byte, error) {
-	var slack wire.Slack
-	c := &codec{Codec: wire.Parser(object, &slack), schema: s}
+	w := getWorkspace()
+	defer w.release()
+	w.slack.Reset()
+	c := &w.parser
+	*c = codec{Codec: c.Codec, schema: s}
+	c.ResetParser(object, &w.slack)
 
 	var name string
 	c.Label("type", &name)
@@ -88,14 +104,14 @@ func (s *Schema) Assemble(dst, object []byte) ([]byte, error) {
 	}
 
 	// Parse the text into a struct and its slack, and encode those.
-	b := newBody(t)
+	b := w.emptyBody(t)
 	b.layout(c)
 	c.unusedMisc(nil)
 	c.EndObject()
 	if err := c.Err(); err != nil {
 		return dst, fmt.Errorf("%v.%w", t, err)
 	}
-	return s.encode(dst, b, &slack)
+	return s.encode(dst, b, &w.slack)
 }
 
 // assembleUndecoded is the inverse of Record.appendUndecoded.

@@ -3,6 +3,7 @@ package records
 import (
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // A Type is the kind of a record (PERF_RECORD_*).
@@ -95,6 +96,9 @@ func describe[T any, P bodyPointer[T]](name string) typeInfo {
 	}
 }
 
+// sampleName is the name of nearly all records, which is worth telling without a table.
+const sampleName = "SAMPLE"
+
 // knownTypes has every record type that has a struct.
 var knownTypes = map[Type]typeInfo{
 	TypeMmap:                      describe[Mmap]("MMAP"),
@@ -105,7 +109,7 @@ var knownTypes = map[Type]typeInfo{
 	TypeUnthrottle:                describe[Unthrottle]("UNTHROTTLE"),
 	TypeFork:                      describe[Fork]("FORK"),
 	TypeRead:                      describe[Read]("READ"),
-	TypeSample:                    describe[Sample]("SAMPLE"),
+	TypeSample:                    describe[Sample](sampleName),
 	TypeMmap2:                     describe[Mmap2]("MMAP2"),
 	TypeAux:                       describe[Aux]("AUX"),
 	TypeItraceStart:               describe[ItraceStart]("ITRACE_START"),
@@ -156,6 +160,9 @@ var knownTypes = map[Type]typeInfo{
 
 // String returns perf's name of the type, such as "MMAP2", or "UNKNOWN_" and the number.
 func (t Type) String() string {
+	if t == TypeSample {
+		return sampleName
+	}
 	if info, ok := knownTypes[t]; ok {
 		return info.name
 	}
@@ -173,18 +180,28 @@ func (t Type) simpleperf() bool {
 	return t >= TypeSimpleperfKernelSymbol && t <= TypeSimpleperfDebug
 }
 
+var typesByName = sync.OnceValue(func() map[string]Type {
+	types := make(map[string]Type, len(knownTypes))
+	for t, info := range knownTypes {
+		types[info.name] = t
+	}
+	return types
+})
+
 // ParseType is the inverse of [Type.String]. It ignores case, and also takes a
 // number or the kernel's spelling, such as "PERF_RECORD_HEADER_ATTR".
 func ParseType(name string) (Type, bool) {
+	if name == sampleName {
+		return TypeSample, true
+	}
+
 	name = strings.ToUpper(name)
 	for _, prefix := range []string{"PERF_RECORD_", "HEADER_", "UNKNOWN_"} {
 		name = strings.TrimPrefix(name, prefix)
 	}
 
-	for t, info := range knownTypes {
-		if info.name == name {
-			return t, true
-		}
+	if t, ok := typesByName()[name]; ok {
+		return t, true
 	}
 
 	n, err := strconv.ParseUint(name, 10, 32)

@@ -64,7 +64,7 @@ func Attr[O ~uint8](c *Codec, v Embedded[O], size uint64) {
 	}
 
 	if err != nil {
-		c.Fail(c.path(name), err)
+		c.Fail(pathIn(c.scopes, name), err)
 	}
 	if c.failure == nil {
 		c.attrSizeSlack(attr)

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"fmt"
+	"math/bits"
 	"strconv"
 	"strings"
 )
@@ -121,20 +122,30 @@ func flagMask(word string, width int, names []string) (uint64, bool) {
 
 // FlagNames joins the names of the set bits of v with "|". Bits without a name come last, in hex.
 func FlagNames(v uint64, names []string) string {
-	var parts []string
-	unnamed := v
-	for bit, name := range names {
-		mask := uint64(1) << bit
-		if v&mask != 0 && name != "" {
-			parts = append(parts, name)
-			unnamed &^= mask
+	var room [64]byte
+	return string(appendFlagNames(room[:0], v, names))
+}
+
+func appendFlagNames(b []byte, v uint64, names []string) []byte {
+	separator := ""
+	var unnamed uint64
+	for left := v; left != 0; left &= left - 1 {
+		bit := bits.TrailingZeros64(left)
+		if bit >= len(names) || names[bit] == "" {
+			unnamed |= 1 << bit
+			continue
 		}
+		b = append(b, separator...)
+		b = append(b, names[bit]...)
+		separator = "|"
 	}
 
 	if unnamed != 0 {
-		parts = append(parts, "0x"+strconv.FormatUint(unnamed, 16))
+		b = append(b, separator...)
+		b = append(b, "0x"...)
+		b = strconv.AppendUint(b, unnamed, 16)
 	}
-	return strings.Join(parts, "|")
+	return b
 }
 
 // EnumName returns names[v], or v as a number if it has no name.

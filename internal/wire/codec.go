@@ -59,6 +59,9 @@ type Codec struct {
 	omitZeros      bool    // printing: leave out integers that are zero
 	openLists      uint32  // printing: a bit per open bracket, set for a list; the innermost is bit 0
 	scopes         []scope // parsing: the open objects and arrays
+
+	recent   *RecentFields // printing: may be nil
+	integers uint          // printing: how many fields have had a place in recent
 }
 
 // Decoder returns a Codec that reads b from offset off.

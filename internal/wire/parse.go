@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,28 +19,43 @@ import (
 // A scope is an open JSON object or array. The layout asks it for members, in its own order. A member
 // that the layout never asks for is an error when the scope closes, and one that is missing reads as zero.
 type scope struct {
-	path    string // for messages, such as "data[1]"
+	name    string // its key in the scope around it
 	list    bool
 	members []Member
 	next    int      // list: the element to read
 	asked   []string // object: the keys that the layout knows
+	taken   uint64   // object: a bit for each of the first members whose value the layout has got
 }
 
 // Parser returns a Codec that reads the members of a JSON object. Call EndObject last.
 func Parser(object []byte, slack *Slack) Codec {
-	c := Codec{mode: parsing, slack: slack}
+	var c Codec
+	c.ResetParser(object, slack)
+	return c
+}
+
+// ResetParser makes c what Parser returns, and reuses the memory of its scopes.
+func (c *Codec) ResetParser(object []byte, slack *Slack) {
+	*c = Codec{mode: parsing, slack: slack, scopes: c.scopes[:0]}
 	object = bytes.TrimSpace(object)
+	if !isPlainJSON(object) {
+		object = c.checkJSON(object)
+	}
+	c.openScope("", object, '{')
+}
+
+// checkJSON fails unless object is valid. It returns nil for one that cannot be split into members.
+func (c *Codec) checkJSON(object []byte) []byte {
 	if !json.Valid(object) {
 		// Only Unmarshal says what is wrong.
 		cause := json.Unmarshal(object, new(json.RawMessage))
 		c.Fail("", fmt.Errorf("not JSON: %w", cause))
-		object = nil
-	} else if !utf8.Valid(object) {
+		return nil
+	}
+	if !utf8.Valid(object) {
 		c.Fail("", errors.New(`not UTF-8; give other bytes as {"hex": "..."}`))
 	}
-
-	c.openScope("", object, '{')
-	return c
+	return object
 }
 
 // startsWith tells the kind of a JSON value by its first byte. A missing value is of no kind.
@@ -50,18 +66,23 @@ func (c *Codec) innermost() *scope { return &c.scopes[len(c.scopes)-1] }
 
 // openScope enters the object or array v and returns its length. A missing one is empty.
 func (c *Codec) openScope(name string, v []byte, bracket byte) int {
-	s := scope{path: c.path(name), list: bracket == '['}
+	// The slices of a scope that was closed at this depth are used again.
+	depth := len(c.scopes)
+	room := slices.Grow(c.scopes, 1)[:depth+1]
+	s := &room[depth]
+	*s = scope{name: name, list: bracket == '[', members: s.members[:0], asked: s.asked[:0]}
+
 	switch {
 	case len(v) == 0:
 	case v[0] == bracket:
-		s.members = Members(v)
+		s.members = appendMembers(s.members, v)
 	case s.list:
 		c.reject(name, "needs a list in [ ]")
 	default:
 		c.reject(name, "needs an object in { }")
 	}
 
-	c.scopes = append(c.scopes, s)
+	c.scopes = room
 	return len(s.members)
 }
 
@@ -75,6 +96,10 @@ func (c *Codec) closeScope() {
 
 // checkKeys rejects the first key of an object that is unknown or repeated.
 func (c *Codec) checkKeys(s *scope) {
+	if bits.OnesCount64(s.taken) == len(s.members) {
+		return
+	}
+
 	for i, m := range s.members {
 		if !slices.Contains(s.asked, m.Key) {
 			key := string(text.Escape(nil, m.Key))
@@ -88,24 +113,25 @@ func (c *Codec) checkKeys(s *scope) {
 	}
 }
 
-// path names a member of the innermost scope, or its current element.
-func (c *Codec) path(name string) string {
-	if len(c.scopes) == 0 {
+// pathIn names a member of the innermost of scopes, or its current element, such as "data[1].id".
+func pathIn(scopes []scope, name string) string {
+	if len(scopes) == 0 {
 		return name
 	}
 
-	s := c.innermost()
+	s := &scopes[len(scopes)-1]
+	outer := pathIn(scopes[:len(scopes)-1], s.name)
 	switch {
 	case s.list:
-		return s.path + "[" + strconv.Itoa(s.next-1) + "]"
-	case s.path != "":
-		return s.path + "." + name
+		return outer + "[" + strconv.Itoa(s.next-1) + "]"
+	case outer != "":
+		return outer + "." + name
 	}
 	return name
 }
 
 // reject fails at a member of the innermost scope.
-func (c *Codec) reject(name, cause string) { c.Fail(c.path(name), errors.New(cause)) }
+func (c *Codec) reject(name, cause string) { c.Fail(pathIn(c.scopes, name), errors.New(cause)) }
 
 // Has reports whether the object being parsed has the key.
 func (c *Codec) Has(name string) bool {
@@ -125,8 +151,9 @@ func (c *Codec) member(name string) []byte {
 	}
 
 	s.asked = append(s.asked, name)
-	for _, m := range s.members {
-		if m.Key == name && string(m.Value) != "null" {
+	for i := range s.members {
+		if m := &s.members[i]; sameKey(m.Key, name) && string(m.Value) != "null" {
+			s.taken |= 1 << i
 			return m.Value
 		}
 	}
@@ -142,7 +169,7 @@ func parseNumber(s string, width int) (uint64, bool) {
 
 	const hexPrefix = "0x"
 	base := 10
-	if len(s) > len(hexPrefix) && strings.EqualFold(s[:len(hexPrefix)], hexPrefix) {
+	if len(s) > len(hexPrefix) && s[0] == '0' && (s[1] == 'x' || s[1] == 'X') {
 		s = s[len(hexPrefix):]
 		base = 16
 	}
@@ -156,8 +183,11 @@ func (c *Codec) parseInteger(name string, v []byte, width int) uint64 {
 		return 0
 	}
 
-	digits := string(bytes.Trim(v, `"`))
-	n, ok := parseNumber(digits, width)
+	digits := v
+	if startsWith(v, '"') {
+		digits = v[1 : len(v)-1]
+	}
+	n, ok := parseNumber(string(digits), width)
 	if !ok {
 		c.reject(name, fmt.Sprintf(`%.40s is not an integer of %d bits, in decimal or as "0x..."`, v, width))
 		return 0

@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/goperfdata/go-perfdata/internal/text"
@@ -24,8 +25,18 @@ const plainBlob = 64
 
 // Printer returns a Codec that appends fields to dst, without enclosing braces.
 func Printer(dst []byte, style Style, slack *Slack) Codec {
+	var c Codec
+	c.ResetPrinter(dst, style, slack)
+	return c
+}
+
+// ResetPrinter makes c what Printer returns, without the cost of copying that.
+func (c *Codec) ResetPrinter(dst []byte, style Style, slack *Slack) {
 	slack.rewind()
-	return Codec{mode: printing, buf: dst, style: style, slack: slack}
+	*c = Codec{mode: printing}
+	c.buf = dst
+	c.style = style
+	c.slack = slack
 }
 
 // Annotating reports whether the layout may print derived values, which are never read back.
@@ -40,32 +51,55 @@ func (c *Codec) Note(name, value string) {
 	c.buf = text.Quote(c.buf, value)
 }
 
-// key starts a value. Inside a list, that is at most a separator.
+// Style returns the style that c prints in.
+func (c *Codec) Style() Style { return c.style }
+
+// NoteText is Note for a value that has been printed already, in the style of c.
+func (c *Codec) NoteText(name string, value []byte) {
+	c.key(name)
+	c.buf = append(c.buf, value...)
+}
+
+func (c *Codec) inList() bool { return c.openLists&1 != 0 }
+
+// keyRoom is what key needs beside the name: punctuation, and an integer with its own.
+const keyRoom = len(`,"":`) + len(`"0x"`) + digitsRoom
+
+// key starts a value. Inside a list, that is at most a separator. It leaves room for an integer.
+// It runs for each field, so it makes room once and then stores bytes, which is quicker than appending.
 func (c *Codec) key(name string) {
+	start := len(c.buf)
+	size := len(name) + keyRoom
+	if cap(c.buf)-start < size {
+		c.buf = slices.Grow(c.buf, size)
+	}
+	room := c.buf[start : start+size]
+
+	plain := c.style == Plain
+	n := 0
 	if c.needsSeparator {
-		separator := byte(',')
-		if c.style == Plain {
-			separator = ' '
+		room[0] = ','
+		if plain {
+			room[0] = ' '
 		}
-		c.buf = append(c.buf, separator)
+		n++
 	}
 	c.needsSeparator = true
 
-	inList := c.openLists&1 != 0
-	if inList {
-		return
+	switch {
+	case c.inList():
+	case plain:
+		n += copy(room[n:], name)
+		room[n] = '='
+		n++
+	default:
+		room[n] = '"'
+		n += 1 + copy(room[n+1:], name)
+		room[n] = '"'
+		room[n+1] = ':'
+		n += 2
 	}
-
-	buf := c.buf
-	if c.style == Plain {
-		buf = append(buf, name...)
-		buf = append(buf, '=')
-	} else {
-		buf = append(buf, '"')
-		buf = append(buf, name...)
-		buf = append(buf, `":`...)
-	}
-	c.buf = buf
+	c.buf = c.buf[:start+n]
 }
 
 // printOpening opens a list or an object.
@@ -87,20 +121,26 @@ func (c *Codec) quote() {
 	}
 }
 
-func (c *Codec) printInteger(name string, v uint64, how notation) {
+func (c *Codec) formatInteger(name string, v uint64, how notation) {
 	c.key(name)
-	switch how {
-	case decimal:
-		c.buf = strconv.AppendUint(c.buf, v, 10)
-	case signed:
-		c.buf = strconv.AppendInt(c.buf, int64(v), 10)
-	case hexadecimal:
+	if how == hexadecimal {
 		c.quote()
 		c.buf = append(c.buf, "0x"...)
-		c.buf = strconv.AppendUint(c.buf, v, 16)
+		c.extend(putHex(c.room(), v))
 		c.quote()
+		return
 	}
+
+	if how == signed && int64(v) < 0 {
+		c.buf = append(c.buf, '-')
+		v = -v
+	}
+	c.extend(putDecimal(c.room(), v))
 }
+
+// room returns the spare capacity of the output, and extend adds n bytes of that to it.
+func (c *Codec) room() []byte { return c.buf[len(c.buf):cap(c.buf)] }
+func (c *Codec) extend(n int) { c.buf = c.buf[:len(c.buf)+n] }
 
 // printFloat writes the bits of a value that JSON has no number for.
 func (c *Codec) printFloat(name string, v float64) {

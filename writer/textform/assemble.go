@@ -11,8 +11,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/ordered"
 	"github.com/goperfdata/go-perfdata/internal/wire"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
@@ -54,20 +54,22 @@ type heldLine struct {
 
 // An assembler reads the text in two phases. The first collects all that the writer needs to start:
 // the lines before the first record and, without a layout line, the records of the preamble, which may
-// hold features. In the second phase, each line is written as it comes.
+// hold features. In the second phase, lines are written in batches; see batches.go.
 type assembler struct {
 	out edit.Output
 
-	lineNumber int
+	lineNumber int // of the line that is being taken
 	sawStart   bool
 	meta       perfdata.Meta
 	opts       writer.Options
 	eventLines []heldLine // one for each of meta.Events, which have only a name in the first phase
 	preamble   []heldLine
 
+	recordEncoder
+	snapshot *recordEncoder // a copy for the batches; nil if it is out of date
+	work     *ordered.Pipeline[lineBatch]
+
 	w         *writer.Writer // nil in the first phase
-	names     namespace
-	rec       records.Record // the last record, kept for its memory
 	recordsIn int64
 	notes     []string
 }
@@ -82,6 +84,9 @@ func (a *assembler) hold(line []byte) heldLine {
 func Assemble(text io.Reader, out edit.Output) (*edit.Report, error) {
 	a := &assembler{out: out, notes: []string{}}
 	defer a.abort()
+	a.work = ordered.New(newBatchConverter, a.deliver)
+	defer a.work.Close()
+
 	if err := a.readLines(text); err != nil {
 		return nil, err
 	}
@@ -108,32 +113,45 @@ func (a *assembler) abort() {
 
 // readLines takes every line of the text.
 func (a *assembler) readLines(text io.Reader) error {
-	decoded := transform.NewReader(text, unicode.BOMOverride(transform.Nop))
+	buffered := bufio.NewReaderSize(&flushingReader{text: text, flush: a.flush}, batchSize)
+	decoded := transform.NewReader(buffered, unicode.BOMOverride(transform.Nop))
 	lines := bufio.NewScanner(decoded)
 	lines.Buffer(nil, maxLine)
 
+	number := 0
 	for lines.Scan() {
-		a.lineNumber++
+		number++
 		line := bytes.TrimSpace(lines.Bytes())
 		if len(line) == 0 || line[0] == '#' {
 			continue
 		}
-		if err := a.takeLine(line); err != nil {
-			return atLine(a.lineNumber, err)
+		if err := a.addLine(number, line); err != nil {
+			return err
 		}
+	}
+
+	// A bad line comes before a failure to read on.
+	if err := a.flush(); err != nil {
+		return err
 	}
 	if err := lines.Err(); err != nil {
 		return err
 	}
 
 	if !a.sawStart {
-		return atLine(max(a.lineNumber, 1), errors.New(`the text is empty; it must start with {"perfdata": 1}`))
+		return atLine(max(number, 1), errors.New(`the text is empty; it must start with {"perfdata": 1}`))
 	}
 	return nil
 }
 
-// takeLine tells the kind of a line by its keys.
-func (a *assembler) takeLine(line []byte) error {
+// takeLine takes the line with a number, after all lines before it.
+func (a *assembler) takeLine(number int, line []byte) error {
+	a.lineNumber = number
+	return atLine(number, a.takeByKind(line))
+}
+
+// takeByKind tells the kind of a line by its keys.
+func (a *assembler) takeByKind(line []byte) error {
 	if !a.sawStart {
 		return a.takeStart(line)
 	}
@@ -224,6 +242,7 @@ func (a *assembler) takeLayout(c *wire.Codec) error {
 
 	layout.Header.ByteOrder = a.meta.ByteOrder
 	a.opts.Like = layout
+	a.isDisassembly = true
 	return endLine(c)
 }
 
@@ -245,6 +264,7 @@ func (a *assembler) startWriter() error {
 		return err
 	}
 	a.names.meta = a.meta.Clone()
+	a.events = a.meta.Events
 
 	for _, line := range a.preamble {
 		c := wire.Parser(line.text, nil)
@@ -283,53 +303,19 @@ func (a *assembler) writeRecord(c *wire.Codec, line []byte, t records.Type) erro
 	if err := a.encodeRecord(c, line, t); err != nil {
 		return err
 	}
-	a.names.learn(&a.rec)
+
+	declares := a.names.learn(&a.rec)
+	err := a.w.Copy(&a.rec)
+	if declares || a.w.Schema() != a.rec.Schema {
+		a.snapshot = nil
+	}
+	return err
+}
+
+// copyRecord writes a kernel record that was encoded ahead.
+func (a *assembler) copyRecord(encoded []byte) error {
+	a.recordsIn++
+	a.rec.Schema = a.w.Schema()
+	a.rec.Bytes = append(a.rec.Bytes[:0], encoded...)
 	return a.w.Copy(&a.rec)
-}
-
-// encodeRecord encodes the line of a record into a.rec.
-func (a *assembler) encodeRecord(c *wire.Codec, line []byte, t records.Type) error {
-	if t == records.TypeFeature && c.Has("content") {
-		var err error
-		a.rec.Bytes, err = a.featureRecord(c)
-		return err
-	}
-
-	line, err := a.names.resolveRecord(c, line, t)
-	if err != nil {
-		return fmt.Errorf("%v.%w", t, err)
-	}
-	return a.assembleRecord(c, line)
-}
-
-// assembleRecord encodes a line into a.rec, with the defaults that depend on the event lines.
-func (a *assembler) assembleRecord(c *wire.Codec, line []byte) error {
-	var err error
-	a.rec.Bytes, err = a.rec.Schema.Assemble(a.rec.Bytes[:0], line)
-	if err != nil {
-		return err
-	}
-	if places := valuesWithoutID(c); len(places) > 0 {
-		return fillReadIDs(&a.rec, a.meta.Events, places)
-	}
-	if isDisassembly := a.opts.Like != nil; isDisassembly {
-		return restoreRelease1Padding(&a.rec, c, line)
-	}
-	return nil
-}
-
-// featureRecord encodes a FEATURE record whose payload is given as a feature line under "content".
-func (a *assembler) featureRecord(c *wire.Codec) ([]byte, error) {
-	content, err := resolveLeaders(c.Raw("content"), a.names.meta.Events)
-	if err != nil {
-		return nil, err
-	}
-
-	var set features.Set
-	id, contentErr := set.Assemble(content, a.meta.ByteOrder)
-	if err := errors.Join(contentErr, endLine(c)); err != nil {
-		return nil, err
-	}
-	sec, _ := set.Section(id)
-	return a.rec.Schema.Append(nil, &records.Feature{FeatID: uint64(id), Data: sec.Data})
 }

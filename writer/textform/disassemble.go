@@ -9,6 +9,7 @@ import (
 
 	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/listing"
 	"github.com/goperfdata/go-perfdata/internal/wire"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
@@ -36,19 +37,18 @@ func Disassemble(w io.Writer, f *perfdata.File) (n int64, err error) {
 
 	r := f.Records(order)
 	defer r.Close()
-	var line []byte
-	for r.Next() {
-		n++
-		line = appendRecord(line[:0], r.Record(), meta.Features)
-		line = append(line, '\n')
-		if _, err := out.Write(line); err != nil {
-			return n, err
-		}
+	formatter := func(b []byte, rec *records.Record) ([]byte, error) {
+		b = appendRecord(b, rec, meta.Features)
+		return append(b, '\n'), nil
+	}
+	result, err := listing.Print(out, r, listing.Format{NewFormatter: func() listing.Formatter { return formatter }})
+	if err != nil {
+		return result.Records, err
 	}
 	if err := out.Flush(); err != nil {
-		return n, err
+		return result.Records, err
 	}
-	return n, r.Err()
+	return result.Records, r.Err()
 }
 
 // readingOrder returns the order that shows the records of f as those of one uncompressed file.

@@ -21,22 +21,30 @@ type namespace struct {
 	tracing     *tracefmt.Data // parsed from meta on first use
 }
 
-// learn takes note of the event or feature that a record declares. Call it before the writer gets the record.
-func (n *namespace) learn(rec *records.Record) {
+// clone returns a copy that does not change with n.
+func (n *namespace) clone() namespace {
+	// The formats of the event lines are all known before the first record is written.
+	return namespace{meta: n.meta.Clone(), attrRecords: n.attrRecords, hasFormat: n.hasFormat}
+}
+
+// learn takes note of the event or feature that a record declares, and reports whether
+// it may declare one. Call it before the writer gets the record.
+func (n *namespace) learn(rec *records.Record) bool {
 	if rec.Type() == records.TypeAttr {
 		n.learnEvent(rec)
-		return
+		return true
 	}
 
 	sec, ok := featureOf(rec)
 	if !ok || len(sec.Data) == 0 {
-		return
+		return false
 	}
 	n.meta.Features.PutSection(sec)
 	n.tracing = nil
 	if sec.ID == features.IDEventDesc {
 		nameEvents(&n.meta)
 	}
+	return true
 }
 
 // learnEvent adds the event of an ATTR record. Like the writer, it knows an event

@@ -38,7 +38,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"perfdata/export/branch",
 		"perfdata/export/perfetto",
 		"perfdata/export/firefox",
-		"internal/compat",
+		"internal/compat", "internal/listing",
 		"writer", "writer/edit", "writer/textform", "writer/vary",
 		"writer/shrink",
 		"cmd/perfdump/internal/packets", "cmd/perfdump/internal/inspect", "cmd/perfdump",

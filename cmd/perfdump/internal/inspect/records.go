@@ -11,7 +11,9 @@ import (
 	"strconv"
 
 	"github.com/goperfdata/go-perfdata/features"
+	"github.com/goperfdata/go-perfdata/internal/listing"
 	"github.com/goperfdata/go-perfdata/internal/text"
+	"github.com/goperfdata/go-perfdata/internal/wire"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
 )
@@ -37,34 +39,32 @@ func (l Listing) Print(w io.Writer, r *perfdata.Reader) error {
 	l.directory = layout.Dir != ""
 	l.features = r.Meta().Features
 
-	var decoder records.Decoder
-	var firstDecodeErr error
-	var line []byte
-	for r.Next() {
-		rec := r.Record()
-		if len(l.Types) > 0 && !slices.Contains(l.Types, rec.Type()) {
-			continue
-		}
+	format := listing.Format{NewFormatter: l.newFormatter}
+	if len(l.Types) > 0 {
+		format.Selects = func(rec *records.Record) bool { return slices.Contains(l.Types, rec.Type()) }
+	}
+	result, err := listing.Print(w, r, format)
+	if err != nil {
+		return err
+	}
+	return errors.Join(result.FirstDamage, r.Err())
+}
 
+func (l *Listing) newFormatter() listing.Formatter {
+	var decoder records.Decoder
+
+	return func(b []byte, rec *records.Record) ([]byte, error) {
 		body, decodeErr := decoder.Decode(rec)
-		if firstDecodeErr == nil {
-			firstDecodeErr = decodeErr
-		}
 		if body == nil {
 			body = new(records.Unknown)
 			_ = body.Decode(rec) // any record has a header and bytes
 		}
 
 		if l.JSON {
-			line = l.appendJSON(line[:0], rec, body, decodeErr)
-		} else {
-			line = l.appendText(line[:0], rec, body, decodeErr)
+			return l.appendJSON(b, rec, body, decodeErr), decodeErr
 		}
-		if _, err := w.Write(line); err != nil {
-			return err
-		}
+		return l.appendText(b, rec, body, decodeErr), decodeErr
 	}
-	return errors.Join(firstDecodeErr, r.Err())
 }
 
 // featureOf returns the decoded payload of a FEATURE record, or nil.
@@ -87,11 +87,10 @@ func (l *Listing) appendText(b []byte, rec *records.Record, body records.Body, d
 		b = append(b, filepath.Base(rec.Pos.File)...)
 		b = append(b, ':')
 	}
-	b = append(b, "0x"...)
-	b = strconv.AppendInt(b, rec.Pos.Offset, 16)
+	b = wire.AppendHex(b, uint64(rec.Pos.Offset))
 	if rec.Pos.Compressed {
-		b = append(b, "/0x"...)
-		b = strconv.AppendInt(b, rec.Pos.StreamOffset, 16)
+		b = append(b, '/')
+		b = wire.AppendHex(b, uint64(rec.Pos.StreamOffset))
 	}
 
 	if feature := l.featureOf(rec, body); feature != nil {

@@ -24,7 +24,7 @@ type mergeKind struct {
 
 // recording returns the nth recording of the kind. Each process has a name, maps and a build id of its own.
 func (k mergeKind) recording(tb testing.TB, n int) []byte {
-	const cpus, mapsOfProcess, interval, samplesInRound = 64, 8, 1000, 2000
+	const cpus, mapsOfProcess, interval, samplesInRound = 32, 8, 1000, 2000
 
 	meta := clockEvent(header.SampleIdentifier|header.SampleCallchain, 0)
 	for cpu := range uint64(cpus) {

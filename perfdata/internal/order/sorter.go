@@ -19,7 +19,7 @@ const (
 	// maxMerged is how many merged records one output has at most.
 	maxMerged = 256
 	// maxRevisited is how many bytes of records may bring dropped pages back, before those are dropped again.
-	maxRevisited = 16 << 20
+	maxRevisited = 4 << 20
 )
 
 // TimeConfig is what time order needs to know besides the records.

@@ -4,6 +4,8 @@ import (
 	"compress/gzip"
 	"context"
 	"io"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -208,10 +210,13 @@ func (b *pprofBuilder) numberMappings() {
 	}
 }
 
+// libraryName matches libc.so, libc.so.6 and "libc.so (deleted)".
+var libraryName = regexp.MustCompile(`\.so\b`)
+
 // isProgram reports whether an object is a binary that is no library. Generated code and modules have paths too.
 func isProgram(obj *session.Object) bool {
 	isBinary := obj.Kind == session.ObjectFile && strings.HasPrefix(obj.Name, "/")
-	return isBinary && !strings.Contains(obj.Name, ".so")
+	return isBinary && !libraryName.MatchString(path.Base(obj.Name))
 }
 
 func (b *pprofBuilder) addSample(e *entry, withLabels bool) {

@@ -14,8 +14,10 @@ import (
 
 	"github.com/google/pprof/profile"
 
+	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/testkit/testenv"
 	"github.com/goperfdata/go-perfdata/perfdata/export"
+	"github.com/goperfdata/go-perfdata/records"
 )
 
 func parsePprof(t *testing.T, p *export.Profile) *profile.Profile {
@@ -66,6 +68,25 @@ func TestPprofStringsAreUTF8(t *testing.T) {
 	path := fixture{comm: "c\xff", events: []string{"e\xff"}, samples: []sample{at(0, 1, "k:f\xff")}}.write(t)
 	if text := parsePprof(t, collect(t, path, export.Options{Threads: true})).String(); !utf8.ValidString(text) || !strings.Contains(text, "f\ufffd") {
 		t.Errorf("got %q", text)
+	}
+}
+
+func TestTheMainBinaryMayHaveDotSoInItsPath(t *testing.T) {
+	const fields = header.SampleIP | header.SampleTID | header.SamplePeriod
+	events := []header.Event{{Name: "cycles", Attr: header.Attr{SampleType: fields}}}
+
+	for _, program := range []string{"/home/j.so/app", "/bin/sat.solver"} {
+		var bodies []records.Body
+		for i, file := range []string{"/lib/libc.so.6", "/lib/libm.so (deleted)", program} {
+			start := uint64(i+1) << 20
+			bodies = append(bodies,
+				&records.Mmap{Misc: records.ModeUser, PID: 7, TID: 7, Addr: start, Len: 4096, Filename: []byte(file)},
+				&records.Sample{Misc: records.ModeUser, PID: 7, TID: 7, IP: start, Period: 1},
+			)
+		}
+
+		converted := collect(t, writeRecording(t, events, bodies...), export.Options{}).Pprof()
+		equal(t, "main binary", converted.Mapping[0].File, program)
 	}
 }
 

@@ -118,7 +118,8 @@ func (a *app) compare(paths []string, flags *compareFlags) error {
 	}
 
 	result := compareResult{Event: changes[0].Event, Rows: changes}
-	if flags.limit > 0 && (flags.limitGiven || !a.json) {
+	limitApplies := flags.limitGiven || !a.json
+	if flags.limit > 0 && limitApplies {
 		result.Rows = changes[:min(len(changes), flags.limit)]
 	}
 	if err := show(a, result, result.text); err != nil {
@@ -193,10 +194,14 @@ func (p *percentFlag) check(changes []export.Change) error {
 	// A rise from 10% to 40% is not above 30 points, whatever the last bit says.
 	const roundingError = 1e-9
 
+	if !p.given {
+		return nil
+	}
+
 	var failures []error
 	for _, c := range changes {
 		rise := 100 * (c.After - c.Before)
-		if p.given && c.Significant && rise > p.points+roundingError {
+		if c.Significant && rise > p.points+roundingError {
 			failure := fmt.Errorf("%s rose by %.2f points, which is above --fail-above %s", changeName(c), rise, p)
 			failures = append(failures, failure)
 		}
@@ -228,10 +233,4 @@ func (r compareResult) text() string {
 	return page.String()
 }
 
-func changeName(c export.Change) string {
-	// A function without a symbol is already named after its file, in brackets.
-	if c.DSO == "" || strings.HasPrefix(c.Name, "[") {
-		return c.Name
-	}
-	return c.Name + "  (" + path.Base(c.DSO) + ")"
-}
+func changeName(c export.Change) string { return nameWithFile(c.Name, c.DSO) }

@@ -16,6 +16,7 @@ import (
 	"github.com/goperfdata/go-perfdata/perfdata/export/perfetto"
 	"github.com/goperfdata/go-perfdata/perfdata/objfile"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
+	"github.com/goperfdata/go-perfdata/writer/edit"
 )
 
 // exportFlags are the flags of export.
@@ -28,16 +29,20 @@ type exportFlags struct {
 	linesGiven bool // --lines was given, as true or as false
 }
 
-// An exportJob is what a format is written from.
+// An exportJob is one run of export: what to write, and what from.
 type exportJob struct {
-	app     *app
+	app        *app
+	format     exportFormat
+	formatName string
+	out        edit.Output
+	weight     export.Weight
+	binary     *objfile.File // of a branch profile
+
+	// The samples are in a session that is yet to be read, or else in sum.
 	session *session.Session
 	opts    *export.Options
-	weight  export.Weight
-	binary  *objfile.File   // of a branch profile
-	gzipped bool            // the name of OUT says so
-	sum     *export.Profile // of several recordings, or for a format that warns; session and opts are then nil
-	damage  error           // of the recordings in sum
+	sum     *export.Profile
+	damage  error // of the recordings in sum
 }
 
 // An exportFormat is a value of --format.
@@ -129,8 +134,8 @@ func (a *app) export(paths []string, flags *exportFlags) error {
 		return err
 	}
 	if formatName == "" {
-		return usagef("%q has none of the extensions .pprof, .pb.gz, .folded, .html, .pftrace, .json.gz and .parquet; give --format",
-			flags.out)
+		const extensions = ".pprof, .pb.gz, .folded, .html, .svg, .pftrace, .json.gz and .parquet"
+		return usagef("%q has none of the extensions "+extensions+"; give --format", flags.out)
 	}
 
 	weight, err := choose("weight", flags.weight, weightByName)
@@ -162,46 +167,61 @@ func (a *app) export(paths []string, flags *exportFlags) error {
 		flags.symbols.Lines = true
 	}
 
-	job := &exportJob{app: a, weight: weight, binary: binary}
-	job.gzipped = strings.EqualFold(filepath.Ext(out.Path), ".gz")
-	write := func() error {
-		err := writeWhole(out, func(w io.Writer) error { return format.write(job, w) })
-		if err != nil {
-			return err
-		}
+	job := &exportJob{app: a, format: format, formatName: formatName, out: out, weight: weight, binary: binary}
+	switch {
+	case len(paths) > 1:
+		return job.exportSum(paths, &flags.sampleFlags)
+	case format.warns:
+		return job.exportWithWarnings(paths[0], &flags.sampleFlags)
+	default:
+		return job.exportWhileReading(paths[0], &flags.sampleFlags)
+	}
+}
 
-		if out.Path != "" {
-			a.say(fmt.Sprintf("wrote %s as %s", out.Path, formatName))
-		}
-		return nil
+// exportSum writes several recordings, added up.
+func (j *exportJob) exportSum(paths []string, flags *sampleFlags) error {
+	sum, damage, err := j.app.collectSum(paths, flags)
+	if err != nil {
+		return errors.Join(damage, err)
 	}
 
-	if len(paths) > 1 {
-		sum, damage, err := a.collectSum(paths, &flags.sampleFlags)
-		if err != nil {
-			return errors.Join(damage, err)
-		}
-		job.sum = sum
-		job.damage = damage
-		return errors.Join(damage, write())
-	}
+	j.sum = sum
+	j.damage = damage
+	return errors.Join(damage, j.write())
+}
 
-	if format.warns {
-		job.damage = a.withSession(paths[0], &flags.sampleFlags, func(s *session.Session, opts *export.Options) (err error) {
-			job.sum, err = a.collect(s, opts)
-			return err
-		})
-		if job.sum == nil {
-			return job.damage
-		}
-		return errors.Join(job.damage, write())
-	}
-
-	return a.withSession(paths[0], &flags.sampleFlags, func(s *session.Session, opts *export.Options) error {
-		job.session = s
-		job.opts = opts
-		return write()
+// exportWithWarnings writes a recording after its session has ended, when all about it has been said.
+func (j *exportJob) exportWithWarnings(path string, flags *sampleFlags) error {
+	j.damage = j.app.withSession(path, flags, func(s *session.Session, opts *export.Options) (err error) {
+		j.sum, err = j.app.collect(s, opts)
+		return err
 	})
+	if j.sum == nil {
+		return j.damage
+	}
+	return errors.Join(j.damage, j.write())
+}
+
+// exportWhileReading writes a format that reads the session itself.
+func (j *exportJob) exportWhileReading(path string, flags *sampleFlags) error {
+	return j.app.withSession(path, flags, func(s *session.Session, opts *export.Options) error {
+		j.session = s
+		j.opts = opts
+		return j.write()
+	})
+}
+
+// write makes OUT, and says so.
+func (j *exportJob) write() error {
+	err := writeWhole(j.out, func(w io.Writer) error { return j.format.write(j, w) })
+	if err != nil {
+		return err
+	}
+
+	if j.out.Path != "" {
+		j.app.say(fmt.Sprintf("wrote %s as %s", j.out.Path, j.formatName))
+	}
+	return nil
 }
 
 func (j *exportJob) writePprof(w io.Writer) error {
@@ -230,7 +250,7 @@ func (j *exportJob) writePerfetto(w io.Writer) error {
 }
 
 func (j *exportJob) writeFirefox(w io.Writer) error {
-	if j.gzipped {
+	if strings.EqualFold(filepath.Ext(j.out.Path), ".gz") {
 		return writeGzip(w, func(w io.Writer) error { return firefox.Write(w, j.session, j.opts) })
 	}
 	return firefox.Write(w, j.session, j.opts)

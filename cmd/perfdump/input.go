@@ -33,7 +33,7 @@ func (l *byteLimit) Set(value string) error {
 	return nil
 }
 
-// terminal reports whether f is one.
+// terminal reports whether f is a terminal.
 func terminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
 // A flushingReader shows all results so far before it waits for a live stream.
@@ -50,7 +50,7 @@ func (r flushingReader) Read(p []byte) (int, error) {
 // stdin returns standard input, and the options to read a recording from it.
 func (a *app) stdin() (io.Reader, *perfdata.Options, error) {
 	if terminal(os.Stdin) {
-		return nil, nil, usageError{errors.New("standard input is a terminal; pipe a file into it")}
+		return nil, nil, usageError{error: errors.New("standard input is a terminal; pipe a file into it")}
 	}
 	opts := a.options
 	opts.Name = stdinName

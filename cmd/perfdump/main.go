@@ -58,7 +58,8 @@ type app struct {
 // A usageError is a mistake in the arguments that only a command can see.
 type usageError struct{ error }
 
-func usagef(format, value string) error { return usageError{fmt.Errorf(format, value)} }
+// usagef returns a usageError whose message has one value in it.
+func usagef(format, value string) error { return usageError{error: fmt.Errorf(format, value)} }
 
 // errReported ends a command that has printed why it fails.
 var errReported = errors.New("reported")
@@ -258,6 +259,7 @@ func (a *app) exit(cmd *cobra.Command, err error) int {
 	case err == nil, errors.Is(err, syscall.EPIPE):
 		return exitSuccess
 	case errors.Is(err, errReported):
+		// There is nothing to add.
 	case errors.Is(err, fault.ErrShrank):
 		// A fault has only an address, so it cannot say which file it was.
 		a.say(strings.Join(a.inputs, ", ") + ": " + err.Error())

@@ -45,7 +45,7 @@ func choose[T any](flag, value string, choices map[string]T) (T, error) {
 	meaning, ok := choices[value]
 	if !ok {
 		words := strings.Join(slices.Sorted(maps.Keys(choices)), ", ")
-		return meaning, usageError{fmt.Errorf("--%s is %q, but takes one of %s", flag, value, words)}
+		return meaning, usageError{error: fmt.Errorf("--%s is %q, but takes one of %s", flag, value, words)}
 	}
 	return meaning, nil
 }
@@ -57,11 +57,12 @@ func outputFlag(cmd *cobra.Command, path *string) {
 // output checks OUT and says where to write. Binary data is kept from a terminal.
 func (a *app) output(path string, binary bool) (edit.Output, error) {
 	if path == "" {
-		return edit.Output{}, usageError{errors.New("needs -o OUT, or -o - for standard output")}
+		return edit.Output{}, usageError{error: errors.New("needs -o OUT, or -o - for standard output")}
 	}
 	if path == "-" {
 		if binary && terminal(os.Stdout) {
-			return edit.Output{}, usageError{errors.New("will not write binary data to a terminal; redirect it or give -o a file")}
+			err := errors.New("will not write binary data to a terminal; redirect it or give -o a file")
+			return edit.Output{}, usageError{error: err}
 		}
 		return edit.Output{Writer: a.stdout, TempDir: a.options.TempDir}, nil
 	}

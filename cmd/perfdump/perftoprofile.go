@@ -34,7 +34,7 @@ func (a *app) perfToProfileCommand() *cobra.Command {
 
 	outputFlag(cmd, &flags.out)
 	f := cmd.Flags()
-	f.StringVarP(&flags.in, "input", "i", "perf.data", "read the recording `IN`")
+	f.StringVarP(&flags.in, "input", "i", defaultFile, "read the recording `IN`")
 	f.BoolVarP(&flags.force, "force", "f", false, "replace OUT if it exists")
 	return cmd
 }

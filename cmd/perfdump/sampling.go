@@ -36,13 +36,11 @@ type sampleFlags struct {
 	addressBits int
 	noUnwind    bool
 
-	// progress is not a flag. A command sets it to allow a progress bar, if
-	// nothing else reaches the terminal until it is done.
-	progress bool
-	// shortNames is not a flag either. A command sets it if people read its output, rather than programs.
-	shortNames bool
-	// unnamed is set by a command whose output has no names of functions, and stackless if it has no frames at all.
-	unnamed, stackless bool
+	// These are no flags. A command sets them to describe its output.
+	progress   bool // nothing reaches the terminal until the end, so a bar may be shown
+	shortNames bool // people read it, rather than programs
+	unnamed    bool // it has no names of functions
+	stackless  bool // it has no frames at all
 }
 
 func (s *sampleFlags) add(cmd *cobra.Command) {
@@ -87,24 +85,26 @@ func (s *sampleFlags) applyDemangle() error {
 	return err
 }
 
-// pointerAuthMask returns the mask that --pac-mask or --va-bits gives, or 0.
-func (s *sampleFlags) pointerAuthMask() (uint64, error) {
+// applyPointerAuth sets the mask that --pac-mask or --va-bits gives.
+func (s *sampleFlags) applyPointerAuth() error {
 	if s.mask != "" {
 		mask, err := strconv.ParseUint(s.mask, 0, 64)
 		if err != nil {
-			return 0, usagef("--pac-mask is %q, but takes a number such as 0x7f000000000000", s.mask)
+			return usagef("--pac-mask is %q, but takes a number such as 0x7f000000000000", s.mask)
 		}
-		return mask, nil
+		s.session.PointerAuthMask = mask
+		return nil
 	}
 
 	if s.addressBits == 0 {
-		return 0, nil
+		return nil
 	}
 	if s.addressBits < minAddressBits || s.addressBits > maxAddressBits {
 		err := fmt.Errorf("--va-bits is %d, but takes %d to %d", s.addressBits, minAddressBits, maxAddressBits)
-		return 0, usageError{error: err}
+		return usageError{error: err}
 	}
-	return arch.PointerAuthMask(s.addressBits), nil
+	s.session.PointerAuthMask = arch.PointerAuthMask(s.addressBits)
+	return nil
 }
 
 // A sampleJob reads a session to its end, and writes a command's result.
@@ -112,12 +112,9 @@ type sampleJob func(*session.Session, *export.Options) error
 
 // withSession runs a job on the samples of FILE, and then says what they lack.
 func (a *app) withSession(path string, flags *sampleFlags, job sampleJob) error {
-	mask, err := flags.pointerAuthMask()
-	if err != nil {
+	if err := flags.applyPointerAuth(); err != nil {
 		return err
 	}
-	flags.session.PointerAuthMask = mask
-
 	if err := flags.applyDemangle(); err != nil {
 		return err
 	}

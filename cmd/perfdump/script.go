@@ -45,11 +45,9 @@ func (a *app) scriptWithFields(path string, flags *sampleFlags, fields []string)
 	if err := perfscript.CheckFields(fields); err != nil {
 		return usageError{error: err}
 	}
-	mask, err := flags.pointerAuthMask()
-	if err != nil {
+	if err := flags.applyPointerAuth(); err != nil {
 		return err
 	}
-	flags.session.PointerAuthMask = mask
 
 	return a.withNaming(path, &flags.namingFlags, func(symbols *symbolize.Options) error {
 		return a.withNewSession(path, flags, func(s *session.Session) error {

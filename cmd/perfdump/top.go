@@ -216,10 +216,13 @@ func addRow(page *text.Page, row *export.Row, name string) {
 	page.Linef("%6.2f%% %6.2f%% %9d  %s", 100*row.SelfShare, 100*row.TotalShare, row.Samples, name)
 }
 
-func rowName(row *export.Row) string {
+func rowName(row *export.Row) string { return nameWithFile(row.Name, row.DSO) }
+
+// nameWithFile returns text such as "memcpy  (libc.so.6)".
+func nameWithFile(name, dso string) string {
 	// A function without a symbol is already named after its file, in brackets.
-	if row.DSO == "" || strings.HasPrefix(row.Name, "[") {
-		return row.Name
+	if dso == "" || strings.HasPrefix(name, "[") {
+		return name
 	}
-	return row.Name + "  (" + path.Base(row.DSO) + ")"
+	return name + "  (" + path.Base(dso) + ")"
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/goperfdata/go-perfdata/header"
-	"github.com/goperfdata/go-perfdata/internal/text"
 )
 
 // An accumulator adds up stacks whose frames have their names. Unlike a collector, it tells
@@ -139,11 +138,7 @@ func (a *accumulator) profileOfOwnEvents() *Profile {
 	p := &Profile{locations: slices.Clone(a.locations), entries: a.copyEntries()}
 	p.meta.Events = slices.Clone(a.events)
 
-	names := make([]string, len(a.events))
-	for i := range a.events {
-		names[i] = a.events[i].Name
-	}
-	for i, name := range text.UniqueNames(names) {
+	for i, name := range eventNames(a.events) {
 		p.series = append(p.series, series{name: name, events: []int{i}, unit: a.units[i]})
 	}
 	p.assignSeries()

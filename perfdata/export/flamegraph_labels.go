@@ -29,7 +29,9 @@ func shortLabel(name string) string {
 		return name
 	}
 	if match := v8Name.FindStringSubmatch(name); match != nil {
-		return cmp.Or(match[1], path.Base(cmp.Or(match[2], name)))
+		function := match[1]
+		file := cmp.Or(match[2], name)
+		return cmp.Or(function, path.Base(file))
 	}
 	if match := v8Stub.FindStringSubmatch(name); match != nil {
 		return match[1]
@@ -85,6 +87,7 @@ func nameParts(name string) []string {
 		case c == '>' || c == ')' || c == ']':
 			depth = max(0, depth-1)
 		case depth > 0:
+			// It is within brackets.
 		case c == ':' || c == '.':
 			endPart()
 		default:

@@ -188,7 +188,9 @@ func (d *svgDrawing) frame(l flameLabel, span svgSpan, depth int, x float64) {
 	gap := min(1, width/4)
 	fmt.Fprintf(&d.body, `<g><title>%s</title><rect x="%.2f" y="%d" width="%.2f" height="%d" fill="%s"/>`,
 		svgEscape(title), x, svgMargin+row*svgRow, width-gap, svgRow-1, colour)
-	if room := int((width - 2*svgPadding) / svgLetter); room >= fewestLetters {
+
+	room := int((width - 2*svgPadding) / svgLetter)
+	if room >= fewestLetters {
 		d.text(x+svgPadding, row, l.fitted(room))
 	}
 	d.body.WriteString("</g>\n")
@@ -211,9 +213,16 @@ func frameColour(l flameLabel, depth int) string {
 func changeColour(change float64) string {
 	const fullColourAt = 0.2
 	strength := math.Sqrt(min(1, math.Abs(change)/fullColourAt))
-	faded := 235 - int(125*strength)
+
+	// One channel keeps the level of the grey, and the others fall. Blue keeps more green, to stay light.
+	const grey, mostFall, mostFallOfGreen = 235, 125, 80
+	faded := grey - int(mostFall*strength)
 	if change > 0 {
-		return fmt.Sprintf("#eb%02x%02x", faded, faded)
+		return rgb(grey, faded, faded)
 	}
-	return fmt.Sprintf("#%02x%02xeb", faded, 235-int(80*strength))
+	return rgb(faded, grey-int(mostFallOfGreen*strength), grey)
+}
+
+func rgb(red, green, blue int) string {
+	return fmt.Sprintf("#%02x%02x%02x", red, green, blue)
 }

@@ -66,16 +66,24 @@ func (p *Profile) calls(name string, step int) (Calls, error) {
 			result.Rows = append(result.Rows, row)
 		}
 	}
-	slices.SortFunc(result.Rows, func(a, b Row) int { return cmp.Or(cmp.Compare(b.Total, a.Total), hottestFirst(a, b)) })
+	slices.SortFunc(result.Rows, largestTotalFirst)
 	return result, nil
+}
+
+func largestTotalFirst(a, b Row) int {
+	return cmp.Or(cmp.Compare(b.Total, a.Total), hottestFirst(a, b))
 }
 
 // callFrames returns the frames of each location that the first series has, with their rows in a table.
 func (p *Profile) callFrames(table *topTable) [][]callFrame {
 	frames := make([][]callFrame, len(p.locations))
 	for _, e := range p.entries {
+		if e.series != 0 {
+			continue
+		}
+
 		for _, id := range e.stack {
-			if e.series != 0 || frames[id] != nil {
+			if frames[id] != nil {
 				continue
 			}
 

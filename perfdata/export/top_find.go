@@ -38,13 +38,14 @@ func findFunction(name string, frames [][]callFrame) (map[functionID]bool, error
 	}
 
 	// The text of perfdump top has two spaces before the file.
-	name = strings.Join(strings.Fields(name), " ")
+	name = singleSpaced(name)
 
 	for _, form := range nameForms {
 		found := map[functionID]bool{}
 		rows := map[rowKey]bool{}
 		for f := range all {
-			if own := strings.Join(strings.Fields(form(f)), " "); own != "" && f.isCalled(own, name) {
+			own := singleSpaced(form(f))
+			if own != "" && f.isCalled(own, name) {
 				found[f] = true
 				rows[rowKey{name: f.name, dso: f.dso}] = true
 			}
@@ -59,6 +60,8 @@ func findFunction(name string, frames [][]callFrame) (map[functionID]bool, error
 	}
 	return nil, unknownFunction(name, all)
 }
+
+func singleSpaced(name string) string { return strings.Join(strings.Fields(name), " ") }
 
 // isCalled reports whether name is the function's own name, alone or with its file or that file's path.
 func (f functionID) isCalled(own, name string) bool {
@@ -103,7 +106,8 @@ func unknownFunction(name string, all map[functionID]bool) error {
 		if strings.Contains(own, wanted) {
 			score = len(wanted)
 		}
-		if score > 0 && 2*score >= pairs {
+		hasHalfOfThePairs := 2*score >= pairs
+		if score > 0 && hasHalfOfThePairs {
 			scores[f.label(f.name)] = score
 		}
 	}

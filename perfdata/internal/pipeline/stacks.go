@@ -11,6 +11,8 @@ const (
 	maxStackContexts = 1 << 10
 	// tagContextShift leaves room in a tag for the low bits of a marker, and for one more.
 	tagContextShift = 17
+	// tagNotFirst is that bit. It is set for the entries after the first, which are return addresses.
+	tagNotFirst = 1
 )
 
 // A StackText appends the stacks of samples, for a format in which a frame's text depends on that frame alone.
@@ -72,7 +74,7 @@ func (t *StackText) Append(b []byte, s *session.Sample) []byte {
 		}
 		b = append(b, slot.text...)
 
-		tag |= 1
+		tag |= tagNotFirst
 		count++
 	}
 

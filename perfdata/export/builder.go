@@ -11,6 +11,9 @@ import (
 
 // A Builder makes a [Profile] of samples that the caller chooses, edits and labels. Its memory grows with
 // the number of distinct stacks and labels. It is for one goroutine; [Merge] adds up the work of several.
+//
+// For each sample of a session, get its frames with [Builder.AppendFrames], change them at will, and
+// pass them to [Builder.Add]. To edit a finished profile, pass its [Profile.Stacks] to [Builder.AddStack].
 type Builder struct {
 	source  *source // nil without a session
 	threads bool

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// A Change is a function, process or library in two profiles.
+// A Change has the shares of one function, process or library in two profiles.
 type Change struct {
 	Event string `json:"-"` // what the shares are of, by its name in the first profile
 	Name  string `json:"name"`
@@ -20,8 +20,8 @@ type Change struct {
 	Significant bool `json:"significant"`
 }
 
-// Compare returns a change for everything that is innermost in a sample of either profile,
-// the largest first. It matches events, functions and files as [Merge] does, and threads and processes by name.
+// Compare returns a change for each row of [Profile.Top] that has samples of its own in either profile, the
+// largest change first. It matches events, functions and files as [Merge] does, and threads and processes by name.
 //
 // It compares the first event of before that after has too. The result is empty if there is no such event,
 // if a profile has no samples, and for [ByCPU] and [ByDataSource].

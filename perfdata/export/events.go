@@ -106,11 +106,12 @@ func bareName(e *header.Event, name string) string {
 	return name
 }
 
-// Select returns the indexes of the events that a name stands for. A name may
-// leave out modifiers, as "cycles" does of "cycles:ppp", and on a hybrid CPU
-// the core type. That of a tracepoint may leave out the system, as "sched_switch"
-// does. The second of two events with one name is "name#2". It is an
-// error if the name fits no event, or unlike ones.
+// Select returns the indexes in events of those that a name stands for. That is one event,
+// except on a CPU with several types of core, where perf opens an event once for each type.
+//
+// A name may be shortened: "cycles" finds "cycles:ppp" and "cpu_atom/cycles/", and "sched_switch"
+// finds "sched:sched_switch". The second of two events with one name is "name#2".
+// If the name fits no event, or several that count different things, the error lists the choices.
 func Select(events []header.Event, name string) ([]int, error) {
 	s, err := selectSeries(events, name)
 	return s.events, err

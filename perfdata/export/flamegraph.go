@@ -16,7 +16,7 @@ var flameSources embed.FS
 
 // A FlameGraph is a picture of a profile, or of how it differs from an earlier one.
 type FlameGraph struct {
-	Profile *Profile
+	Profile *Profile // must not be nil
 	// Before, if not nil, makes the graph differential: it shows the event that [Compare]
 	// takes, and colours each frame by the change of its share from Before to Profile.
 	Before *Profile
@@ -55,7 +55,7 @@ type flameStacks []foldedStack
 func (s flameStacks) MarshalJSON() ([]byte, error) { return json.Marshal(encodeStacks(s)) }
 
 // WriteFlameGraph writes an interactive flame graph of every event, as one HTML page that fetches nothing.
-// [FlameGraph] has more choices.
+// For an SVG, a comparison or warnings on the page, use a [FlameGraph].
 func (p *Profile) WriteFlameGraph(w io.Writer) error {
 	return FlameGraph{Profile: p}.WriteHTML(w)
 }

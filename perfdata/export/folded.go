@@ -22,8 +22,9 @@ const (
 	WeightSamples               // the number of samples
 )
 
-// WriteFolded writes a line such as "comm;main;work 42" for each stack of the
-// first of [Profile.Events]. Unlike events are never added up.
+// WriteFolded writes folded stacks, which flamegraph.pl and speedscope read. Each stack is a line such as
+// "comm;main;work 42": the thread's name, the functions from the outermost, and the weight.
+// The format has room for one event, so it takes the first of [Profile.Events]; [Options.Event] chooses another.
 func (p *Profile) WriteFolded(w io.Writer, weight Weight) error {
 	watch := p.newWatch()
 	labels, stacksBySeries := p.fold(watch, foldedLabel)

@@ -41,7 +41,7 @@ func (p *Profile) WritePprof(w io.Writer) error {
 	return z.Close()
 }
 
-// Pprof converts the profile. The result needs no binaries to be read.
+// Pprof returns the profile as pprof's own type. It has the names in it, so pprof needs no binaries to read it.
 //
 // Each event has two values: a number of samples and, under the event's name,
 // the sum of their periods. The first is "samples" for the first event, which

@@ -77,7 +77,8 @@ func (p *Profile) newWatch() *cancel.Watch {
 	return &watch
 }
 
-// Events returns the names of the events that have samples. The halves of a hybrid event are one.
+// Events returns the names of the events that have samples, in the order of the recording. If none has, it
+// returns the first. An event that perf opened once for each type of core, as for [Select], counts as one.
 func (p *Profile) Events() []string {
 	names := make([]string, len(p.series))
 	for i, s := range p.series {

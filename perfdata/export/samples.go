@@ -18,12 +18,14 @@ const unknown = "[unknown]"
 
 // Options say what to export. nil is the same as the zero value.
 type Options struct {
-	// Event keeps only the samples of one event; see [Select].
+	// Event keeps only the samples of the event with this name, which may be shortened as for [Select].
+	// If it is empty, all are kept.
 	Event string
-	// Symbolizer names the frames. Without one, they have only addresses and files.
+	// Symbolizer finds the names of functions; make it of the same session with [symbolize.New].
+	// Without one, frames have only addresses and files.
 	Symbolizer *symbolize.Symbolizer
-	// Threads keeps the samples of different threads apart in a [Profile].
-	// In pprof they get the labels pid, tid and comm.
+	// Threads keeps the samples of different threads apart in a [Profile], which otherwise
+	// knows only the names of threads. In pprof they get the labels pid, tid and comm.
 	Threads bool
 }
 

@@ -10,7 +10,8 @@ import (
 	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
 )
 
-// A Frame is an address with its names. One that is made up needs no address; see [NamedFrame].
+// A Frame is an entry of a stack: an address, and the names of the code there.
+// [NamedFrame] makes one that has no address.
 type Frame struct {
 	session.Frame
 	// Locations are the functions at the address, innermost first: several if calls were inlined, and none
@@ -20,7 +21,7 @@ type Frame struct {
 	commonFile string // as in location
 }
 
-// NamedFrame returns a frame that has a name and nothing else.
+// NamedFrame returns a frame that has a name and nothing else, such as a tenant or a host to put above a stack.
 func NamedFrame(function string) Frame {
 	return Frame{Locations: []symbolize.Location{{Function: function}}}
 }
@@ -44,14 +45,14 @@ func (l *location) frame() Frame {
 
 // A Stack is the sum of the samples that have the same event, thread, frames and labels.
 type Stack struct {
-	Event    string // one of [Profile.Events]
-	Unit     string // of Period: "nanoseconds", or else "count"
-	Comm     string
-	PID, TID int32   // 0 without [Options.Threads]
-	Frames   []Frame // innermost first
-	Labels   map[string]string
-	Samples  uint64
-	Period   uint64
+	Event    string            // one of [Profile.Events]
+	Unit     string            // of Period: "nanoseconds", or else "count"
+	Comm     string            // the name of the thread
+	PID, TID int32             // 0 without [Options.Threads]
+	Frames   []Frame           // innermost first
+	Labels   map[string]string // as given to a [Builder]; they become labels in pprof
+	Samples  uint64            // how many there are
+	Period   uint64            // the sum of their periods
 
 	attr     *header.Attr // of the event; nil in a stack that is made up
 	attrUnit string       // the Unit that goes with attr

@@ -7,35 +7,38 @@ import (
 	"strings"
 )
 
-// A Grouping says what [Rank] and [Profile.Top] add up.
+// A Grouping says what a row of [Rank], [Profile.Top] or [Compare] stands for.
 type Grouping uint8
 
 // The groupings.
 const (
-	ByFunction Grouping = iota
-	ByProcess           // by process id with [Options.Threads], and otherwise by thread name
-	ByLibrary
-	ByThread // by thread id with [Options.Threads], and otherwise by thread name
-	ByLine   // by "FILE:LINE" where the symbolizer gives lines, and otherwise by function
+	ByFunction Grouping = iota // by function and file
+	ByProcess                  // by process id with [Options.Threads], and otherwise by thread name
+	ByLibrary                  // by the file of the code: a program, a library, the kernel or a module
+	ByThread                   // by thread id with [Options.Threads], and otherwise by thread name
+	ByLine                     // by "FILE:LINE" where the symbolizer gives lines, and otherwise by function
 	// ByCPU and ByDataSource are for [Rank] alone, since a Profile has neither. A data source is
 	// the level of memory that served an access, and its rows add up latencies in the place of periods.
 	ByCPU
 	ByDataSource
 )
 
-// A Row is one function, or whatever else a [Grouping] adds up. Its shares are of the event's whole period, from 0 to 1.
+// A Row is the samples of one function, or of whatever else a [Grouping] stands for.
+// A function is innermost in a sample if it was running itself, rather than one that it called.
 type Row struct {
 	Name    string `json:"name"`
 	DSO     string `json:"dso,omitempty"` // the file of a function
 	Samples uint64 `json:"samples"`       // those in which it is innermost
-	// Self is the period in which it is innermost, and Total that in which it is anywhere on the stack.
-	Self       uint64  `json:"self"`
-	Total      uint64  `json:"total"`
+	// Self adds up the periods of those samples, and Total of all that have it anywhere on the stack.
+	Self  uint64 `json:"self"`
+	Total uint64 `json:"total"`
+	// The shares are Self and Total divided by the period of all samples of the event, from 0 to 1.
 	SelfShare  float64 `json:"self_share"`
 	TotalShare float64 `json:"total_share"`
 }
 
-// Top returns the rows of the first of [Profile.Events], by falling Self. There are none for [ByCPU] and [ByDataSource].
+// Top returns the rows of the first of [Profile.Events], the one with the largest Self first.
+// There are none for [ByCPU] and [ByDataSource]; use [Rank] for those.
 func (p *Profile) Top(by Grouping) []Row {
 	if by.isSampleField() {
 		return nil

@@ -7,10 +7,10 @@ import (
 
 // Calls are the direct callers or callees of one function, in the first of [Profile.Events].
 type Calls struct {
-	Function Row
-	// Rows has the functions at the other end of the calls, by falling Total. Total is the period in which
-	// the call is on the stack, once however often recursion repeats it. Self and Samples are the part of
-	// that in which the called function is innermost. Shares are of the event's whole period.
+	Function Row // the one that was asked for
+	// Rows has its callers or callees, the one with the largest Total first. Here Total adds up the samples
+	// that have this call on their stack, each once however often recursion repeats it. Self and Samples
+	// are of those in which the called function is innermost. Shares are of all samples of the event.
 	Rows []Row
 }
 

@@ -88,6 +88,9 @@ func (p *parser) conversion(format string) (c conversion, rest string) {
 		c.extension = rest[:prefixSize(rest, isAlphanumeric)]
 		rest = rest[len(c.extension):]
 	}
+	if strings.HasPrefix(c.extension, "h") && c.width == nil {
+		c.width = intConstant(1) // the width of %ph is its number of bytes
+	}
 	c.argument = p.nextArgument()
 	return c, rest
 }

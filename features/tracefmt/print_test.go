@@ -63,6 +63,7 @@ var printCases = map[string]string{
 	`"%pS %ps %pS %p %pe %s", 0x11b, 0x11b, 0x200, NULL, -2L, 0x1000`:                  "vm_area_free+0x1b vm_area_free 0x200 (nil) -ENOENT rcu_preempt",
 	`"%pI4 %pi4 %pISpc %pI6c", &REC->b[4], REC->b, REC->b, REC->b`:                     "127.0.0.1 002.000.000.080 127.0.0.1:80 200:50:7f00:1::ab",
 	`"%pM %pU %3phC", REC->b, REC->b, REC->b`:                                          "02:00:00:50:7f:00 02000050-7f00-0001-0000-0000000000ab 02:00:00",
+	`"%ph", REC->b`: "02",
 
 	`"%d", jiffies_to_msecs(REC->n)`: testFallback,
 	`"%d", REC->n == ENUM`:           testFallback,

@@ -45,14 +45,26 @@ type aliasGroup struct {
 const usualAliases = 8
 
 // bestSized chooses among the sized symbols that begin at start and hold addr.
+// As in perf, a function without a size competes too if its table lists it after them all.
 func (t *Table) bestSized(start, addr uint64) (Symbol, bool) {
 	aliases := make([]alias, 0, usualAliases)
 	for _, x := range t.indexes {
 		entries := x.startingAt(start)
+		var holder *entry
 		for i := range entries {
 			if entries[i].holds(addr) {
-				aliases = append(aliases, alias{entry: &entries[i], index: x})
+				holder = &entries[i]
+				aliases = append(aliases, alias{entry: holder, index: x})
 			}
+		}
+		if holder == nil {
+			continue
+		}
+
+		if last := &entries[len(entries)-1]; last.label && !last.untyped {
+			sized := *last
+			sized.size = holder.size
+			aliases = append(aliases, alias{entry: &sized, index: x})
 		}
 	}
 	return t.choose(aliases)

@@ -79,7 +79,7 @@ func (t *Table) Address(name string) (uint64, bool) {
 //
 // A symbol with a size holds just that many bytes. One without, a label, reaches to the next
 // symbol, but not past its section or the function that it is in. In a stripped file it holds only
-// its first byte, because any local function may follow. A label never displaces a sized alias.
+// its first byte, because any local function may follow. Only a typed label can displace a sized alias.
 func (t *Table) Find(addr uint64) (Symbol, bool) {
 	if t == nil {
 		return Symbol{}, false

@@ -39,7 +39,10 @@ func WriteBuildIDs(w io.Writer, s *session.Session, withHits bool) error {
 	if err != nil {
 		return err
 	}
-	hasList := layout.Header.Features.Has(uint8(features.IDBuildID))
+
+	// The header of a killed recording announces a list that was never written.
+	isAnnounced := layout.Header.Features.Has(uint8(features.IDBuildID))
+	hasList := isAnnounced && s.Meta().Features.Has(features.IDBuildID)
 
 	// Any file may have samples in a hardware trace, which is not decoded for this.
 	hasTrace := layout.Header.Features.Has(uint8(features.IDAuxtrace))

@@ -81,6 +81,7 @@ func TestWhatTheTextLacksIsSaid(t *testing.T) {
 	ofGuest := builtSample(records.ModeGuestKernel, 1, "1234")
 	for want, path := range map[string]string{
 		"samples of guests are left out, as in perf: 2;": build(t, cpuClock, ofGuest, ofGuest),
+		"the hardware trace is left out":                 build(t, cpuClock, &records.AuxtraceInfo{AuxtraceType: records.AuxtraceIntelPT}),
 		"stacks are cut short":                           testenv.Own(t, "6.12-dwarf.data"),
 		"no symbols for":                                 testenv.Own(t, "6.1-small.data"),
 	} {

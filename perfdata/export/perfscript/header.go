@@ -83,6 +83,7 @@ func (p *printer) showPipedFeature(rec *records.Record, feature *records.Feature
 	// A later record may have replaced the feature in the metadata.
 	id := features.ID(feature.FeatID)
 	meta := p.session.Meta()
+	meta.Events = p.recording.withPerfNames(meta.Events)
 	meta.Features.PutSection(features.Section{ID: id, Data: feature.Data, ByteOrder: meta.ByteOrder, Pos: rec.Pos})
 	p.print(appendFeature(nil, meta, id))
 }

@@ -54,6 +54,7 @@ type layouter struct {
 	request  fieldRequest
 	features features.Set
 	events   []header.Event
+	named    []header.Event // the same, with the names that are printed
 	pipe     bool
 }
 
@@ -68,12 +69,13 @@ func (l layouter) layouts() ([]eventLayout, error) {
 
 	nameWidth := 0
 	for i := range l.events {
-		nameWidth = max(nameWidth, len(l.nameOf(&l.events[i])))
+		nameWidth = max(nameWidth, len(l.named[i].Name))
 	}
 
 	layouts := make([]eventLayout, len(l.events))
 	for i := range l.events {
 		layouts[i] = l.layoutOf(&l.events[i])
+		layouts[i].name = l.named[i].Name
 		layouts[i].EventWidth = nameWidth
 	}
 	return layouts, nil
@@ -86,7 +88,6 @@ func (l *layouter) layoutOf(e *header.Event) eventLayout {
 
 	layout := eventLayout{
 		Layout:     line.Layout{Fields: request.fields, Nanoseconds: l.opts.Nanoseconds},
-		name:       l.nameOf(e),
 		attr:       *attr,
 		flags:      l.request.flags,
 		callchain:  (hasCallchain(*e) || offCPU) && !l.opts.HideCallGraph,

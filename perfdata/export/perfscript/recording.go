@@ -32,6 +32,9 @@ type recording struct {
 	arch      arch.Arch
 	registers [maskBits]string
 
+	pipeNames    pipeNames
+	namesChanged bool // since the layouts were made
+
 	// These follow the records and lines so far, so the fields that use them are printed in order.
 	cgroups      map[uint64]string               // paths by id
 	guests       map[uint64]records.IDIndexGuest // by sample id
@@ -48,11 +51,12 @@ func newRecording(s *session.Session, opts *Options) (*recording, error) {
 	}
 
 	r := &recording{
-		session: s,
-		opts:    opts,
-		request: request,
-		cgroups: map[uint64]string{},
-		guests:  map[uint64]records.IDIndexGuest{},
+		session:   s,
+		opts:      opts,
+		request:   request,
+		pipeNames: pipeNames{updated: map[uint64]bool{}},
+		cgroups:   map[uint64]string{},
+		guests:    map[uint64]records.IDIndexGuest{},
 	}
 	if layout, err := private.Of(s).Layout(); err == nil {
 		r.pipe = layout.Pipe()
@@ -60,10 +64,23 @@ func newRecording(s *session.Session, opts *Options) (*recording, error) {
 	return r, r.refresh()
 }
 
-// outdated reports whether the session has another list of events than the layouts are for.
+// outdated reports whether the events or their names are not those that the layouts are for.
 func (r *recording) outdated() bool {
 	events := r.session.Events()
-	return len(events) != len(r.events) || (len(events) > 0 && &events[0] != &r.events[0])
+	if r.namesChanged || len(events) != len(r.events) {
+		return true
+	}
+
+	// The session makes a new list whenever it changes an event.
+	return len(events) > 0 && &events[0] != &r.events[0]
+}
+
+// withPerfNames returns events under the names that perf prints for them.
+func (r *recording) withPerfNames(events []header.Event) []header.Event {
+	if !r.pipe {
+		return events
+	}
+	return r.pipeNames.renamed(events)
 }
 
 // refresh makes the layouts for the session's present events.
@@ -75,13 +92,21 @@ func (r *recording) refresh() error {
 	r.registers = registerNames(r.arch)
 	_ = r.features.Get(&r.clock) // the layouts demand it where it is needed
 
-	l := layouter{opts: r.opts, request: *r.request, features: r.features, events: events, pipe: r.pipe}
+	l := layouter{
+		opts:     r.opts,
+		request:  *r.request,
+		features: r.features,
+		events:   events,
+		named:    r.withPerfNames(events),
+		pipe:     r.pipe,
+	}
 	layouts, err := l.layouts()
 	if err != nil {
 		return err
 	}
 	r.events = events
 	r.layouts = layouts
+	r.namesChanged = false
 
 	if r.prints(func(l *eventLayout) bool { return l.Fields.Has(line.Trace) }) {
 		r.formats, _ = tracefmt.FromFeatures(r.features) // the formats before any damage still serve
@@ -124,6 +149,10 @@ func (r *recording) dependsOnOrder(s *session.Sample) bool {
 
 // note takes what samples refer to from a record that is none.
 func (r *recording) note(body records.Body) {
+	if r.pipe && r.pipeNames.note(body) {
+		r.namesChanged = true
+	}
+
 	switch b := body.(type) {
 	case *records.Cgroup:
 		if _, known := r.cgroups[b.ID]; !known {

@@ -167,7 +167,7 @@ var allFields = flag.Bool("all-fields", false, "try every converter's fields on 
 // unlikePerf has the parts of the names of recordings that docs/samples.md lists as different.
 var unlikePerf = []string{
 	"simpleperf", "hiperf", "dwarf", "fibo", "big-endian-pipe", "built-spe", "intel_pt",
-	"throttled-3.4", "hw_and_sw-3.4", "piped-4.13",
+	"throttled-3.4", "hw_and_sw-3.4",
 }
 
 // Each recording is printed with the default fields and with those of one converter, in turn.
@@ -205,7 +205,7 @@ func TestSamplesEqualPerf(t *testing.T) {
 func TestNamedSamplesOfOtherArchitecturesEqualPerf(t *testing.T) {
 	for _, arch := range []string{"ppc64el", "riscv64", "s390x"} {
 		flags := sampleFlags{symfs: testenv.Foreign(t, arch+"/root"), kallsyms: testenv.Foreign(t, arch+"/kallsyms")}
-		for _, name := range []string{"fp.data", "sched.data"} {
+		for _, name := range []string{"fp.data", "group.data", "sched.data"} {
 			path := testenv.Foreign(t, arch+"/"+name)
 			want, err := flags.perfs(t, path)
 			if err != nil {

@@ -38,7 +38,8 @@ func openDirectory(dir string, o Options) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &File{opts: o, sources: []*input.Source{src}, dir: dir}
+	f := newFile(o, src)
+	f.dir = dir
 	if err := f.readDirectory(); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/private"
 	"github.com/goperfdata/go-perfdata/perfdata/internal/frame"
 	"github.com/goperfdata/go-perfdata/perfdata/internal/input"
 	"github.com/goperfdata/go-perfdata/records"
@@ -17,6 +18,8 @@ import (
 // A File is an open recording. It does not change, so any number of readers
 // may run on it at once, from any goroutines.
 type File struct {
+	privatePart
+
 	opts Options
 
 	// sources are the main file, then the data files of a directory. A live stream has none.
@@ -35,6 +38,13 @@ type File struct {
 	faults []error
 
 	background frame.Background // the goroutines that read ahead, and whether the file is closed
+}
+
+// newFile returns a File that has no metadata yet.
+func newFile(opts Options, sources ...*input.Source) *File {
+	f := &File{opts: opts, sources: sources}
+	f.privatePart = private.NewPart(privateSide{file: f})
+	return f
 }
 
 // Open opens a recording: a file, a stored pipe or a directory. A file packed
@@ -101,7 +111,7 @@ func load(src *input.Source, o Options) (*File, error) {
 		return spool(src.Stream(), o)
 	}
 
-	f := &File{opts: o, sources: []*input.Source{src}}
+	f := newFile(o, src)
 	if err := f.readMain(head); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}

@@ -4,7 +4,6 @@ import (
 	"io"
 	"io/fs"
 	"sync"
-	"time"
 
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/prefetch"
@@ -36,6 +35,7 @@ type Reader struct {
 	meta      *metaState
 	file      *File
 	ownsFile  bool // Close also closes file
+	privatePart
 
 	ended bool
 	err   error
@@ -56,6 +56,7 @@ func (f *File) Records(order Order) *Reader {
 // newReader returns a reader of regions, of which the first is that of the main file.
 func newReader(f *File, regions []frame.Region, order Order) *Reader {
 	r := &Reader{order: order, byteOrder: f.header.ByteOrder, meta: f.meta.fork(), file: f}
+	r.privatePart = f.privatePart
 	r.walkers = r.newWalkers(regions)
 	r.producer = r.newProducer()
 	return r
@@ -227,15 +228,8 @@ func (r *Reader) Meta() Meta {
 // Order returns the order that the reader was made with.
 func (r *Reader) Order() Order { return r.order }
 
-// Live reports whether the reader follows a stream, so that Next may have to wait for it.
-func (r *Reader) Live() bool { return r.file.isLive() }
-
 // Options returns the options of the recording, as [File.Options] does.
 func (r *Reader) Options() Options { return r.file.opts }
-
-// ModTime returns when the recording's file was last written, by which time the recording had ended.
-// It is zero unless [Open] found a regular file: a stream has no such time, and that of a directory is its start.
-func (r *Reader) ModTime() time.Time { return r.file.modTime }
 
 // Layout returns the arrangement of the recording, as [File.Layout] does.
 func (r *Reader) Layout() (*Layout, error) { return r.file.Layout() }

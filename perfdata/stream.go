@@ -50,7 +50,9 @@ func NewReader(r io.Reader, order Order, opts *Options) (*Reader, error) {
 		FileSize:  frame.UntilEOF,
 	}
 	// This File has no sources. It gives the reader its header, metadata and options.
-	f := &File{opts: o, header: h, meta: newMetaState(&h, &o)}
+	f := newFile(o)
+	f.header = h
+	f.meta = newMetaState(&h, &o)
 
 	// The window keeps the preamble, so that the reader can deliver its records too.
 	f.preambleEnd = f.meta.readPreamble(region)

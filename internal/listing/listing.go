@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/goperfdata/go-perfdata/internal/ordered"
+	"github.com/goperfdata/go-perfdata/internal/private"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
 )
@@ -74,7 +75,7 @@ func Print(w io.Writer, r *perfdata.Reader, format Format) (result Result, err e
 }
 
 func (p *printer) read(r *perfdata.Reader) {
-	live := r.Live()
+	live := private.Of(r).Live()
 	for p.err == nil && r.Next() {
 		rec := r.Record()
 		if p.format.Selects != nil && !p.format.Selects(rec) {

@@ -20,7 +20,7 @@ type privateSide struct{ s *Session }
 func (p privateSide) Layout() (*perfdata.Layout, error) { return p.s.reader.Layout() }
 
 // ModTime returns when the recording's file was last written, or zero if that is not known.
-func (p privateSide) ModTime() time.Time { return p.s.reader.ModTime() }
+func (p privateSide) ModTime() time.Time { return private.Of(p.s.reader).ModTime() }
 
 // SampleCount returns how many samples of an event, an index into [Session.Events], Next has delivered so far.
 func (p privateSide) SampleCount(event int) int64 {
@@ -63,7 +63,7 @@ func (p privateSide) ObserveRecords(observe func(*records.Record)) {
 func (p privateSide) ReadAhead(settle func()) bool {
 	s := p.s
 	inStep := s.opts.Record != nil && !s.recordMayRunAhead
-	if inStep || s.reader.Live() {
+	if inStep || private.Of(s.reader).Live() {
 		return false
 	}
 

@@ -7,6 +7,7 @@ import (
 	"unique"
 
 	"github.com/goperfdata/go-perfdata/features"
+	"github.com/goperfdata/go-perfdata/internal/private"
 	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
@@ -35,11 +36,12 @@ type mergeInput struct {
 	ownBuildIDs  map[listedFile][]byte // of files that an earlier input has another build of
 
 	// While the records are merged:
-	started bool
-	reader  *perfdata.Reader // nil before the start, and after its last record
-	time    uint64           // of the reader's record
-	batch   recordBatch      // the next records for the output
-	spilled []spillExtent    // the batches after that, if they are in the temporary file
+	started  bool
+	reader   *perfdata.Reader // nil before the start, and after its last record
+	time     uint64           // of the reader's record
+	resident int              // the bytes that were read since its pages were last dropped
+	batch    recordBatch      // the next records for the output
+	spilled  []spillExtent    // the batches after that, if they are in the temporary file
 }
 
 func newMergeInput(f *perfdata.File) *mergeInput {
@@ -87,6 +89,7 @@ func surveyInput(f *perfdata.File) (*inputSurvey, error) {
 	}
 
 	reader := f.Records(perfdata.FileOrder)
+	defer private.Of(f).DropPages()
 	defer reader.Close()
 	var decoder records.Decoder
 	for reader.Next() {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/goperfdata/go-perfdata/internal/cancel"
+	"github.com/goperfdata/go-perfdata/internal/private"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
 	"github.com/goperfdata/go-perfdata/writer"
@@ -16,6 +17,12 @@ import (
 const (
 	maxUnpackingReaders = 4
 	maxSpilledInput     = 32 << 20
+)
+
+// The inputs share a budget of mapped bytes that they have read. A smaller share than minResident would cost time.
+const (
+	maxResident = 64 << 20
+	minResident = 512 << 10
 )
 
 // interleave always writes the earliest of the inputs' next records, and among equals
@@ -136,6 +143,12 @@ func (m *merger) readBatch(in *mergeInput) error {
 		if err := m.addRecord(in, rec); err != nil {
 			return err
 		}
+		in.resident += len(rec.Bytes)
+	}
+
+	if in.resident > max(maxResident/len(m.inputs), minResident) {
+		private.Of(in.file).DropPages()
+		in.resident = 0
 	}
 	return nil
 }
@@ -143,6 +156,7 @@ func (m *merger) readBatch(in *mergeInput) error {
 // endReader frees an input's reader, and returns the error that it ended with.
 func (m *merger) endReader(in *mergeInput) error {
 	reader := in.reader
+	defer private.Of(in.file).DropPages()
 	defer reader.Close()
 
 	in.reader = nil

@@ -8,6 +8,13 @@ import (
 // faultAround is how far from a touched byte the kernel may map other pages too.
 const faultAround = 2 << 20
 
+// DropPages drops all pages of a mapped source.
+func (s *Source) DropPages() {
+	if s.mapped {
+		s.dropPages(0, s.size)
+	}
+}
+
 // Pages keeps the resident part of a mapped file small, for one window.
 //
 // The window drops the pages that lie well behind it. A dropped page comes back

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -122,7 +123,9 @@ func (a *app) compare(paths []string, flags *compareFlags) error {
 	if flags.limit > 0 && limitApplies {
 		result.Rows = changes[:min(len(changes), flags.limit)]
 	}
-	if err := show(a, result, result.text); err != nil {
+
+	// A reader that has left early, such as head, must not make the gate pass.
+	if err := show(a, result, result.text); err != nil && !errors.Is(err, syscall.EPIPE) {
 		return err
 	}
 

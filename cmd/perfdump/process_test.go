@@ -51,6 +51,50 @@ func TestAClosedPipeEndsItQuietly(t *testing.T) {
 	}
 }
 
+// manyProcesses writes a recording of processes with a sample each, and further samples of the first.
+func manyProcesses(t *testing.T, further int) string {
+	const processes = 3000
+
+	var bodies []records.Body
+	for pid := int32(1); pid <= processes; pid++ {
+		bodies = append(bodies, &records.Sample{PID: pid, TID: pid})
+	}
+	for range further {
+		bodies = append(bodies, &records.Sample{PID: 1, TID: 1})
+	}
+
+	attr := header.Attr{SampleType: header.SampleIP | header.SampleTID, SamplePeriod: 1}
+	data, err := writer.Marshal(perfdata.Meta{Events: []header.Event{{Attr: attr}}}, nil, bodies...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	path := filepath.Join(t.TempDir(), "perf.data")
+	if err := os.WriteFile(path, data, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestAClosedPipeDoesNotPassTheGate(t *testing.T) {
+	reader, closedPipe, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	reader.Close()
+	defer closedPipe.Close()
+
+	before := manyProcesses(t, 0)
+	after := manyProcesses(t, 3000)
+	cmd := exec.Command("perfdump", "compare", before, after, "--by", "process", "--json", "--fail-above", "5")
+	cmd.Stdout = closedPipe
+
+	var messages bytes.Buffer
+	cmd.Stderr = &messages
+	if err := cmd.Run(); cmd.ProcessState.ExitCode() != 1 || !bytes.Contains(messages.Bytes(), []byte(":1")) {
+		t.Errorf("%v: %s", err, &messages)
+	}
+}
+
 func TestAnIgnoredSignalStaysIgnored(t *testing.T) {
 	for name, sig := range map[string]syscall.Signal{"HUP": syscall.SIGHUP, "INT": syscall.SIGINT} {
 		cmd, _, stdout, stderr := blocked(t, "sh", "-c", `trap "" `+name+`; exec "$@"`, "sh")

@@ -44,7 +44,7 @@ func whyRecordingIsEmpty(s *session.Session) string {
 	case counts.Recorded(s.Meta()):
 		return seeCounts + ", and perf record takes samples"
 	case found.Has(features.IDAuxtrace):
-		return "the recording has a hardware trace, which perfdump aux extracts and perf inject --itrace turns into samples"
+		return "the recording has only a hardware trace"
 	}
 	return "the recording has none; perfdump stats shows what it holds"
 }

@@ -45,6 +45,9 @@ func (p privateSide) SPESource() string {
 	return ""
 }
 
+// IgnoreTrace says that the caller leaves out the samples of a hardware trace, so that none are missed.
+func (p privateSide) IgnoreTrace() { p.s.ignoresTrace = true }
+
 // ObserveRecords has [Session.Next] call observe in the place of [Options.Record]. Unlike that, it
 // may be called before an export has written the samples of earlier records, as suits a progress bar.
 func (p privateSide) ObserveRecords(observe func(*records.Record)) {

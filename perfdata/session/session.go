@@ -49,6 +49,8 @@ type Session struct {
 	trace  *trace
 	opts   Options
 
+	ignoresTrace bool // the user has asked for no samples of a hardware trace
+
 	sample  Sample
 	pending bool // the reader's record has not been replayed yet
 	ended   bool // no more records are read

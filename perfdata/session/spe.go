@@ -47,6 +47,8 @@ type trace struct {
 	timed   bool   // the recording has times to merge by
 	infoErr error  // why the trace cannot be decoded
 
+	ofOtherKind bool // the recording has a trace that gives no samples, such as Intel PT
+
 	conv    records.TimeConv
 	streams map[uint32]*stream // by Idx
 	ready   streamHeap
@@ -77,7 +79,9 @@ func (t *trace) apply(rec *records.Record, body records.Body) {
 	case *records.TimeConv:
 		t.conv = *b
 	case *records.AuxtraceInfo:
-		if b.AuxtraceType == records.AuxtraceArmSPE && !t.active {
+		if b.AuxtraceType != records.AuxtraceArmSPE {
+			t.ofOtherKind = true
+		} else if !t.active {
 			t.start(rec, b)
 		}
 	case *records.Auxtrace:

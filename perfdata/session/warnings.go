@@ -21,6 +21,10 @@ func (s *Session) Warnings() []string {
 			"whose stacks may be shorter; perfdump records shows them"
 		warnings = append(warnings, fmt.Sprintf(format, s.simpleperfChains))
 	}
+	if s.trace.ofOtherKind && !s.ignoresTrace {
+		warnings = append(warnings, "the hardware trace is left out: only Arm SPE is decoded to samples; "+
+			"perfdump aux shows it, and perf inject --itrace turns it into samples")
+	}
 	if s.ibs.undecoded > 0 {
 		const format = "%d IBS samples have raw data that does not decode, and so lack its values\nthe first: %v"
 		warnings = append(warnings, fmt.Sprintf(format, s.ibs.undecoded, s.ibs.firstErr))

@@ -101,6 +101,7 @@ func TestWhatTheTextLacksIsSaid(t *testing.T) {
 		if err := perfscript.Write(io.Discard, s, opts); err != nil {
 			t.Fatal(err)
 		}
+		said.WriteString(strings.Join(s.Warnings(), "\n"))
 		if !strings.Contains(said.String(), want) {
 			t.Errorf("%s: the warnings are %q, want %q", path, said.String(), want)
 		}

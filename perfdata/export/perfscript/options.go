@@ -50,8 +50,8 @@ type Options struct {
 	Time string
 
 	// Warn, if not nil, is called once the text is written, with one message for each thing that
-	// is missing from it: the samples of guests or of a hardware trace, the outer frames of stacks,
-	// or the names of functions.
+	// is missing from it: the samples of guests, the outer frames of stacks, or the names of functions.
+	// [session.Session.Warnings] has the rest.
 	Warn func(message string)
 }
 

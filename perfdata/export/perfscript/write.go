@@ -33,6 +33,9 @@ func Write(w io.Writer, s *session.Session, opts *Options) error {
 	closeFiles := p.openSymbols()
 	defer closeFiles()
 	private.Of(s).FollowPerf(p.record)
+	if p.opts.NoITrace {
+		private.Of(s).IgnoreTrace()
+	}
 
 	format := pipeline.Format{
 		Parts:        p.recording.parts(),
@@ -53,9 +56,6 @@ func (p *printer) warn() {
 	if p.hiddenGuests > 0 {
 		p.opts.Warn(fmt.Sprintf("samples of guests are left out, as in perf: %d; plain perfdump script prints them", p.hiddenGuests))
 	}
-	if p.undecodedTrace && !p.opts.NoITrace {
-		p.opts.Warn("the hardware trace is left out: only Arm SPE is decoded to samples; perfdump aux shows it")
-	}
 	for _, summary := range []string{p.symbols.CutSummary(), p.symbols.Summary()} {
 		if summary != "" {
 			p.opts.Warn(summary)
@@ -71,8 +71,7 @@ type printer struct {
 	recording *recording
 	selection selection
 
-	hiddenGuests   int  // how many samples were left out for being a guest's
-	undecodedTrace bool // the recording has a hardware trace from which perf would make samples
+	hiddenGuests int // how many samples were left out for being a guest's
 
 	out *pipeline.Printer
 	err error // the first failure other than of out, which ends the output
@@ -168,9 +167,6 @@ func (p *printer) print(text []byte) {
 
 // record is called for each record that is no sample, once the threads and maps show its effect.
 func (p *printer) record(rec *records.Record, body records.Body) {
-	if info, ok := body.(*records.AuxtraceInfo); ok && info.AuxtraceType != records.AuxtraceArmSPE {
-		p.undecodedTrace = true
-	}
 	p.recording.note(body)
 	p.showSideBand(rec, body)
 }

@@ -141,11 +141,16 @@ func addKeys(t *testing.T, keys map[string]bool, path string, value json.RawMess
 	}
 }
 
-// argumentsOf splits a command line. A name that starts with @ stands for a recording that the corpus lacks.
+// argumentsOf splits a command line. A name that starts with @ stands for a recording that the corpus lacks,
+// and @out for a new path.
 func argumentsOf(t *testing.T, commandLine string) []string {
 	args := strings.Fields(commandLine)
 	for i, arg := range args {
-		if name, isFixture := strings.CutPrefix(arg, "@"); isFixture {
+		name, isFixture := strings.CutPrefix(arg, "@")
+		switch {
+		case arg == "@out":
+			args[i] = filepath.Join(t.TempDir(), "out")
+		case isFixture:
 			args[i] = fixturePath(t, name)
 		}
 	}

@@ -22,6 +22,9 @@ func (p privateSide) Layout() (*perfdata.Layout, error) { return p.s.reader.Layo
 // ModTime returns when the recording's file was last written, or zero if that is not known.
 func (p privateSide) ModTime() time.Time { return private.Of(p.s.reader).ModTime() }
 
+// Live reports whether the recording is a stream, so that its processes may still be running.
+func (p privateSide) Live() bool { return private.Of(p.s.reader).Live() }
+
 // SampleCount returns how many samples of an event, an index into [Session.Events], Next has delivered so far.
 func (p privateSide) SampleCount(event int) int64 {
 	if event < 0 || event >= len(p.s.counts) {
@@ -66,7 +69,7 @@ func (p privateSide) ObserveRecords(observe func(*records.Record)) {
 func (p privateSide) ReadAhead(settle func()) bool {
 	s := p.s
 	inStep := s.opts.Record != nil && !s.recordMayRunAhead
-	if inStep || private.Of(s.reader).Live() {
+	if inStep || p.Live() {
 		return false
 	}
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/fault"
+	"github.com/goperfdata/go-perfdata/internal/private"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/records/jitdump"
 )
@@ -16,10 +17,21 @@ type jitCode struct {
 	lines map[*jitdump.Load][]jitdump.Line // those that frames have needed
 }
 
+// A liveDump is a jitdump that was read during a stream, when its process may have had more to write.
+type liveDump struct {
+	announcement session.Map
+	size         int // just before it was read
+}
+
 // openJITDump is called by the session for each dump that a process announces.
 func (z *Symbolizer) openJITDump(announcement *session.Map) *jitdump.Dump {
 	z.mu.Lock()
 	defer z.mu.Unlock()
+
+	if private.Of(z.session).Live() {
+		size := z.finder.JITDumpSize(announcement)
+		z.liveDumps = append(z.liveDumps, liveDump{announcement: *announcement, size: size})
+	}
 
 	dump, err := z.finder.OpenJITDump(announcement)
 	obj := announcement.Object
@@ -36,6 +48,21 @@ func (z *Symbolizer) openJITDump(announcement *session.Map) *jitdump.Dump {
 	}
 	z.problems.add("", p)
 	return dump
+}
+
+// reportGrownDumps notes each dump that has more code than was read. Reading it again would help
+// little, since runtimes keep their newest code in a buffer of megabytes until they end.
+func (z *Symbolizer) reportGrownDumps() {
+	for _, dump := range z.liveDumps {
+		if z.finder.JITDumpSize(&dump.announcement) <= dump.size {
+			continue
+		}
+		z.problems.add("", Problem{
+			Name:   "the later code of " + dump.announcement.Object.Name,
+			Reason: "it grew after it was read, so a reused address may have its earlier name",
+			Help:   "record to a file, and analyse that",
+		})
+	}
 }
 
 func newJITCode(z *Symbolizer) *jitCode {

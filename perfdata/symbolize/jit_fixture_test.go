@@ -1,6 +1,7 @@
 package symbolize_test
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -77,9 +78,17 @@ func (r *jitRun) sample(time uint64, pid int32, ip uint64, want string) {
 	r.want = append(r.want, want)
 }
 
-func (r *jitRun) open() *perfdata.File {
+func (r *jitRun) marshal(opts *writer.Options) []byte {
 	meta := perfdata.Meta{Events: []header.Event{{Attr: r.attr}}}
-	return must(perfdata.FromBytes(must(writer.Marshal(meta, nil, r.bodies...)), nil))
+	return must(writer.Marshal(meta, opts, r.bodies...))
+}
+
+func (r *jitRun) open() *perfdata.File { return must(perfdata.FromBytes(r.marshal(nil), nil)) }
+
+// stream gives the recording as a live pipe.
+func (r *jitRun) stream() *perfdata.Reader {
+	pipe := bytes.NewBuffer(r.marshal(&writer.Options{Pipe: true}))
+	return must(perfdata.NewReader(pipe, perfdata.TimeOrder, nil))
 }
 
 // check compares the samples, and returns all that the user is told.

@@ -1,11 +1,14 @@
 package symbolize_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/goperfdata/go-perfdata/header"
 	"github.com/goperfdata/go-perfdata/internal/testkit/jittest"
 	"github.com/goperfdata/go-perfdata/perfdata/objfile"
+	"github.com/goperfdata/go-perfdata/perfdata/session"
+	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
 	"github.com/goperfdata/go-perfdata/records"
 )
 
@@ -162,4 +165,27 @@ func TestPerfMapNamesWhatTheDumpLacks(t *testing.T) {
 	r.sample(20, 7, codeAt, "dumped+0")
 	r.sample(21, 7, codeAt+0x10, "listed+10")
 	r.check()
+}
+
+func TestDumpThatGrowsDuringAStreamIsReported(t *testing.T) {
+	for _, grows := range []bool{false, true} {
+		d := newDump().Load(10, codeAt, 0x10, "old")
+		r := startJIT(t, d)
+		r.sample(20, 7, codeAt, "old+0")
+
+		s := session.FromReader(r.stream(), nil)
+		z := symbolize.New(s, &r.opts)
+		if !s.Next() {
+			t.Fatal(s.Err())
+		}
+		if grows {
+			r.file(dumpPath, d.Load(30, codeAt, 0x10, "new").Bytes)
+		}
+		must(0, z.Close())
+
+		summary := z.Summary()
+		if reported := strings.Contains(summary, "/app/jit-7.dump (it grew after it was read"); reported != grows {
+			t.Errorf("the dump grows: %v, but the summary is %q", grows, summary)
+		}
+	}
 }

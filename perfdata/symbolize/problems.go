@@ -92,6 +92,8 @@ func (z *Symbolizer) reportLines(obj *session.Object, err error) {
 func (z *Symbolizer) Problems() []Problem {
 	z.mu.Lock()
 	defer z.mu.Unlock()
+
+	z.reportGrownDumps()
 	return z.problems.list()
 }
 

@@ -96,6 +96,8 @@ type Symbolizer struct {
 	preload  *kallsymsLoad    // nil unless preloadKernel has started one
 	perfMaps *perfMaps        // of all processes; nil before the first frame in generated code
 
+	liveDumps []liveDump // empty unless the recording is a stream
+
 	cache map[cacheKey][]Location
 	names map[string]string // demangled, by linkage name
 	seen  seenFilter        // the frames that were looked up, but not cached
@@ -191,6 +193,9 @@ func (z *Symbolizer) unlocked(step func()) {
 // finds nothing more. Without Close, the files stay open until the symbolizer is garbage collected,
 // and those that it unwound with stay open for good.
 func (z *Symbolizer) Close() error {
+	z.reportGrownDumps()
+	z.liveDumps = nil
+
 	z.cleanup.Stop()
 	z.closed = true
 	clear(z.cache)

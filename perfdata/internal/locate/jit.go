@@ -14,9 +14,7 @@ import (
 // OpenJITDump reads the dump that a process announces.
 // As with [jitdump.Parse], a damaged dump comes with an error.
 func (l *Finder) OpenJITDump(announcement *session.Map) (*jitdump.Dump, error) {
-	ref := l.Ref(announcement)
-	ref.Kind = objfile.JITDump
-	file, err := l.Open(ref)
+	file, err := l.Open(l.jitDumpRef(announcement))
 	if err != nil {
 		return nil, err
 	}
@@ -26,6 +24,22 @@ func (l *Finder) OpenJITDump(announcement *session.Map) (*jitdump.Dump, error) {
 		l.dumps.Store(announcement.Object, parsed.dump)
 	}
 	return parsed.dump, parsed.err
+}
+
+// JITDumpSize returns the bytes that an announced dump has at this moment, or 0 if it is not found.
+func (l *Finder) JITDumpSize(announcement *session.Map) int {
+	file, err := l.cache.Open(l.ctx, l.jitDumpRef(announcement))
+	if err != nil {
+		return 0
+	}
+	defer file.Close()
+	return len(file.Bytes())
+}
+
+func (l *Finder) jitDumpRef(announcement *session.Map) objfile.Ref {
+	ref := l.Ref(announcement)
+	ref.Kind = objfile.JITDump
+	return ref
 }
 
 type parsedDump struct {

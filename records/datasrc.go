@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/goperfdata/go-perfdata/internal/fibhash"
 	"github.com/goperfdata/go-perfdata/internal/wire"
 )
 
@@ -145,8 +146,7 @@ type dataSrcCache [1 << dataSrcCacheBits]struct {
 const dataSrcCacheBits = 7
 
 func (cache *dataSrcCache) get(d DataSrc, style wire.Style) []byte {
-	const goldenRatio = 0x9e3779b97f4a7c15
-	entry := &cache[(d*goldenRatio)>>(64-dataSrcCacheBits)]
+	entry := &cache[fibhash.Slot(uint64(d), dataSrcCacheBits)]
 	if entry.text == nil || entry.value != d || entry.style != style {
 		entry.value = d
 		entry.style = style

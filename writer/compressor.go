@@ -6,6 +6,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/goperfdata/go-perfdata/internal/bounds"
 	"github.com/goperfdata/go-perfdata/internal/ordered"
 )
 
@@ -19,7 +20,6 @@ const (
 	// maxHeld is how many bytes of uncompressed records may wait between the chunks of a frame.
 	maxHeld = 512 << 10
 
-	maxLevel = 22
 	// A reader holds a whole window, so only the levels above maxFastLevel get the large one.
 	maxFastLevel = 9
 	smallWindow  = 512 << 10
@@ -76,8 +76,8 @@ type framePiece struct {
 }
 
 func newCompressor(level int, out compressedOutput) (*compressor, error) {
-	if level < 1 || level > maxLevel {
-		return nil, fmt.Errorf("zstd level %d is not between 1 and %d", level, maxLevel)
+	if level < bounds.MinZstdLevel || level > bounds.MaxZstdLevel {
+		return nil, fmt.Errorf("zstd level %d is not between %d and %d", level, bounds.MinZstdLevel, bounds.MaxZstdLevel)
 	}
 	window := smallWindow
 	if level > maxFastLevel {

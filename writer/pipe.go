@@ -5,15 +5,9 @@ import (
 
 	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/bounds"
 	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/records"
-)
-
-const (
-	// featureRecordOverhead is a record's header and the feature's number.
-	featureRecordOverhead = records.HeaderSize + 8
-	// maxPipeFeature is the most that a FEATURE record holds.
-	maxPipeFeature = records.MaxSize - featureRecordOverhead
 )
 
 // A pipeContainer writes a short header, and then only records.
@@ -74,7 +68,7 @@ func (w *Writer) sendOrConvertFeature(sec features.Section) ([]records.Body, err
 		return buildIDRecords(&w.meta.Features)
 	case sec.ID == features.IDSimpleperfFile2:
 		return replay.SymbolPieces(w.meta.Features)
-	case sec.ID == features.IDEventDesc && len(sec.Data) > maxPipeFeature:
+	case sec.ID == features.IDEventDesc && len(sec.Data) > bounds.MaxPipeFeature:
 		return eventNameRecords(w.meta.Events), nil
 	case sec.ID == features.IDAuxtrace:
 		return nil, nil // a pipe has no offsets
@@ -117,8 +111,8 @@ func eventNameRecords(events []header.Event) []records.Body {
 
 // sendFeature leaves the payload unpadded: perf takes padding for a later revision of CPU_TOPOLOGY.
 func (w *Writer) sendFeature(sec features.Section) error {
-	if len(sec.Data) > maxPipeFeature {
-		return fmt.Errorf("feature %v has %d bytes, and a pipe carries at most %d", sec.ID, len(sec.Data), maxPipeFeature)
+	if len(sec.Data) > bounds.MaxPipeFeature {
+		return fmt.Errorf("feature %v has %d bytes, and a pipe carries at most %d", sec.ID, len(sec.Data), bounds.MaxPipeFeature)
 	}
 	return w.send(&records.Feature{FeatID: uint64(sec.ID), Data: sec.Data})
 }

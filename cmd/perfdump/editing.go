@@ -13,15 +13,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/bounds"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
 	"github.com/goperfdata/go-perfdata/writer/edit"
-)
-
-// The levels that --zstd takes.
-const (
-	minZstdLevel = 1
-	maxZstdLevel = 22
 )
 
 // byteOrders are the values of --byte-order.
@@ -97,7 +92,7 @@ func (c *containerFlags) options() (*edit.Options, error) {
 		c.opts.Mode = edit.FileMode
 	}
 
-	validLevel := c.opts.Zstd >= minZstdLevel && c.opts.Zstd <= maxZstdLevel
+	validLevel := c.opts.Zstd >= bounds.MinZstdLevel && c.opts.Zstd <= bounds.MaxZstdLevel
 	if c.cmd.Flags().Changed("zstd") && !validLevel {
 		return nil, usagef("--zstd is %s, but takes a level from 1 to 22", strconv.Itoa(c.opts.Zstd))
 	}

@@ -1,5 +1,7 @@
 package symbolize
 
+import "github.com/goperfdata/go-perfdata/internal/fibhash"
+
 // freelyCachedFrames is the size up to which the cache takes every frame.
 const freelyCachedFrames = 1 << 12
 
@@ -26,13 +28,11 @@ type seenFilter struct{ slots []uint32 }
 
 // add notes an offset, and reports whether it was there. An answer may be wrong either way.
 func (f *seenFilter) add(offset uint64) bool {
-	const goldenRatio = 0x9e3779b97f4a7c15 // the top bits of a product with it spread nearby offsets evenly
-
 	if f.slots == nil {
 		f.slots = make([]uint32, 1<<seenFilterBits)
 	}
-	slot := &f.slots[(offset*goldenRatio)>>(64-seenFilterBits)]
-	found := *slot == uint32(offset)
-	*slot = uint32(offset)
+	last := &f.slots[fibhash.Slot(offset, seenFilterBits)]
+	found := *last == uint32(offset)
+	*last = uint32(offset)
 	return found
 }

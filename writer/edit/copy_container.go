@@ -5,16 +5,9 @@ import (
 
 	"github.com/goperfdata/go-perfdata/features"
 	"github.com/goperfdata/go-perfdata/header"
+	"github.com/goperfdata/go-perfdata/internal/bounds"
 	"github.com/goperfdata/go-perfdata/perfdata"
 	"github.com/goperfdata/go-perfdata/records"
-)
-
-const (
-	minZstdLevel = 1
-	maxZstdLevel = 22
-
-	// maxPipeFeature is what a FEATURE record has room for, after its header and the feature's id.
-	maxPipeFeature = records.MaxSize - records.HeaderSize - 8
 )
 
 // wantsPipe reports whether the copy of an input is to be a pipe.
@@ -35,14 +28,14 @@ func (o Options) zstdLevel(meta perfdata.Meta, input *perfdata.Layout) int {
 	if err := meta.Features.Get(&compressed); err != nil {
 		// A killed recording has the feature's bit but not its section.
 		if input.Header.Features.Has(uint8(features.IDCompressed)) {
-			return minZstdLevel
+			return bounds.MinZstdLevel
 		}
 		return 0
 	}
 	if compressed.Type == 0 {
 		return 0
 	}
-	return int(min(max(compressed.Level, minZstdLevel), maxZstdLevel))
+	return int(min(max(compressed.Level, bounds.MinZstdLevel), bounds.MaxZstdLevel))
 }
 
 // swap sets the byte order of the output, and reports whether it differs from the input's.
@@ -75,7 +68,7 @@ func (j *job) dropOversizedFeatures() {
 		case features.IDTracingData, features.IDBuildID, features.IDEventDesc, features.IDSimpleperfFile2:
 			continue // these have records of their own
 		}
-		if len(section.Data) > maxPipeFeature {
+		if len(section.Data) > bounds.MaxPipeFeature {
 			j.dropFeature(section.ID, "it is too large for a pipe")
 		}
 	}

@@ -22,7 +22,7 @@ func TestImportsRunOneWay(t *testing.T) {
 	// Each package may import only those before it.
 	order := []string{
 		"internal/private", "internal/text", "internal/wire", "internal/fault", "internal/cancel", "internal/prefetch", "internal/atomicfile",
-		"internal/ordered",
+		"internal/fibhash", "internal/ordered",
 		"perfdata/objfile", "perfdata/unwind/internal/cfi", "perfdata/internal/placecache",
 		"perfdata/internal/demangle", "perfdata/internal/symtab", "perfdata/internal/pclntab", "perfdata/internal/debuginfo",
 		"header", "records", "records/arch", "records/spe", "records/jitdump", "records/ibs", "records/pt",
@@ -38,7 +38,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"perfdata/export/branch",
 		"perfdata/export/perfetto",
 		"perfdata/export/firefox",
-		"internal/compat", "internal/listing",
+		"internal/compat", "internal/listing", "internal/bounds",
 		"writer", "writer/edit", "writer/textform", "writer/vary",
 		"writer/shrink",
 		"cmd/perfdump/internal/packets", "cmd/perfdump/internal/inspect", "cmd/perfdump",

@@ -4,6 +4,7 @@ import (
 	"path"
 	"strconv"
 
+	"github.com/goperfdata/go-perfdata/internal/fibhash"
 	"github.com/goperfdata/go-perfdata/internal/replay"
 	line "github.com/goperfdata/go-perfdata/perfdata/internal/scriptline"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
@@ -49,11 +50,7 @@ func (f *formatter) frameNear(s *session.Sample, addr uint64) session.Frame {
 	return frame
 }
 
-const (
-	frameCacheBits = 14
-	// goldenRatio is 2^64 divided by the golden ratio. The top bits of a product with it spread nearby addresses evenly.
-	goldenRatio = 0x9e3779b97f4a7c15
-)
+const frameCacheBits = 14
 
 // A frameKey has all that the text of a frame depends on. No frame is printed without fields, so the zero key is none.
 type frameKey struct {
@@ -74,18 +71,18 @@ type frameCache [1 << frameCacheBits]struct {
 // own line. The next call may overwrite the result.
 func (f *formatter) frameText(l *eventLayout, frame session.Frame, stacked bool) []byte {
 	key := frameKey{address: frame.Address, in: frame.Map, fields: l.Fields, stacked: stacked}
-	slot := &f.frames[(frame.Address*goldenRatio)>>(64-frameCacheBits)]
-	if slot.key == key {
-		return slot.text
+	entry := &f.frames[fibhash.Slot(frame.Address, frameCacheBits)]
+	if entry.key == key {
+		return entry.text
 	}
 
-	slot.key = key
+	entry.key = key
 	if stacked {
-		slot.text = f.appendStackFrame(slot.text[:0], l, frame)
+		entry.text = f.appendStackFrame(entry.text[:0], l, frame)
 	} else {
-		slot.text = f.appendSampledFrame(slot.text[:0], l, frame)
+		entry.text = f.appendSampledFrame(entry.text[:0], l, frame)
 	}
-	return slot.text
+	return entry.text
 }
 
 // locate looks a frame up, unless no field would show the result.

@@ -14,7 +14,7 @@ import (
 )
 
 // Write reads s to its end, and prints its samples to w as perf script does. s must not have
-// been read from, and w should be buffered.
+// been read from, and w should be buffered. An [os.File] is written on another goroutine, until Write returns.
 //
 // The error is about the options or w. If the recording is damaged, what is readable is
 // printed and the error is in [session.Session.Err], so check that too.

@@ -3,17 +3,13 @@ package pipeline
 import (
 	"context"
 
+	"github.com/goperfdata/go-perfdata/internal/fibhash"
 	"github.com/goperfdata/go-perfdata/internal/private"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
 )
 
-const (
-	frameCacheBits = 14
-	// goldenRatio is 2^64 divided by the golden ratio. The top bits of a product
-	// with it spread nearby addresses evenly.
-	goldenRatio = 0x9e3779b97f4a7c15
-)
+const frameCacheBits = 14
 
 // A FrameCache remembers a value for the frames that were seen last. A frame can
 // only be in the slot that its address hashes to, and replaces what was there.
@@ -28,14 +24,14 @@ type FrameCache[T any] struct {
 // Get returns the place of a frame's value. If that is not cached, the place
 // holds another frame's value, and the caller must overwrite it.
 func (c *FrameCache[T]) Get(f session.Frame) (value *T, cached bool) {
-	slot := &c.slots[(f.Address*goldenRatio)>>(64-frameCacheBits)]
-	if slot.used && slot.frame == f {
-		return &slot.value, true
+	entry := &c.slots[fibhash.Slot(f.Address, frameCacheBits)]
+	if entry.used && entry.frame == f {
+		return &entry.value, true
 	}
 
-	slot.frame = f
-	slot.used = true
-	return &slot.value, false
+	entry.frame = f
+	entry.used = true
+	return &entry.value, false
 }
 
 // Names is one converter's way to a symbolizer that all share. It numbers

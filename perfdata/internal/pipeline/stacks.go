@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"github.com/goperfdata/go-perfdata/internal/fibhash"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 	"github.com/goperfdata/go-perfdata/records"
 )
@@ -66,7 +67,7 @@ func (t *StackText) Append(b []byte, s *session.Sample) []byte {
 			continue
 		}
 
-		slot := &t.shortcuts[((address+tag)*goldenRatio)>>(64-shortcutBits)]
+		slot := &t.shortcuts[fibhash.Slot(address+tag, shortcutBits)]
 		if slot.address != address || slot.tag != tag {
 			slot.text = append(slot.text[:0], t.textOf(t.frame(s, count))...)
 			slot.address = address

@@ -4,6 +4,8 @@
 // all of them would grow with the samples. This one has a fixed size, and forgets what is seldom asked for.
 package placecache
 
+import "github.com/goperfdata/go-perfdata/internal/fibhash"
+
 // A cache has 2^setBits sets of slotsInSet slots. That is 131,072 slots in 2 MiB.
 const (
 	setBits    = 15
@@ -40,11 +42,7 @@ type slot struct {
 func (s *slot) holds(key Key) bool { return s.offset == key.Offset && s.group == key.Group }
 
 func (c *Cache) setOf(key Key) *set {
-	// goldenRatio is 2^64 divided by the golden ratio. The top bits of a product with it spread nearby numbers evenly.
-	const goldenRatio = 0x9e3779b97f4a7c15
-
-	hash := (key.Offset + uint64(key.Group)<<32) * goldenRatio
-	return &c.sets[hash>>(64-setBits)]
+	return &c.sets[fibhash.Slot(key.Offset+uint64(key.Group)<<32, setBits)]
 }
 
 // Get returns the number of a key, or 0 if the cache never had it or has forgotten it.

@@ -44,7 +44,7 @@ func (u *Unwinder) fileRule(mod *module, at place) (*rule, error) {
 func (u *Unwinder) statedRule(mod *module, addr uint64, isReturn bool) (*rule, error) {
 	// Go's .debug_frame is made from this table, but does not say which functions switch stacks.
 	goTable := objfile.Parsed(mod.file, readGoTable)
-	if r := goRule(goTable.Table, mod.machine, addr, isReturn); r != nil {
+	if r := goRule(goTable.Table, mod, addr, isReturn); r != nil {
 		return r, nil
 	}
 

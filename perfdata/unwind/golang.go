@@ -4,14 +4,14 @@ import "github.com/goperfdata/go-perfdata/perfdata/internal/pclntab"
 
 // goRule makes a rule from the table by which Go's runtime walks its own stacks.
 // It returns nil for an address that is not in Go code.
-func goRule(table *pclntab.Table, m *machine, addr uint64, isReturn bool) *rule {
+func goRule(table *pclntab.Table, mod *module, addr uint64, isReturn bool) *rule {
 	stack, ok := table.StackAt(addr)
 	if !ok {
 		return nil
 	}
+	m := mod.machine
 	function, _ := table.Find(addr)
 	size := int64(stack.SPDelta)
-	atEntry := !isReturn && addr == function.Start
 
 	// Before Go 1.17 there are no flags, so the names stand in for them.
 	switch function.Name {
@@ -29,7 +29,7 @@ func goRule(table *pclntab.Table, m *machine, addr uint64, isReturn bool) *rule 
 	switch {
 	case stack.Flags&pclntab.TopFrame != 0:
 		return endRule(outermost)
-	case stack.Flags&pclntab.WritesSP != 0 && !atEntry:
+	case stack.Flags&pclntab.WritesSP != 0 && (isReturn || mayHaveSwitched(mod, function, addr)):
 		return goSwitchRule(m, size, isReturn)
 	}
 
@@ -44,6 +44,17 @@ func goRule(table *pclntab.Table, m *machine, addr uint64, isReturn bool) *rule 
 		}
 	}
 	return r
+}
+
+// mayHaveSwitched reports whether a function that sets its stack pointer may be on another stack when it is interrupted at addr.
+func mayHaveSwitched(mod *module, function pclntab.Function, addr uint64) bool {
+	if addr == function.Start {
+		return false
+	}
+
+	code := restOfSegment(mod.file, function.Start).Data
+	code = code[:min(uint64(len(code)), function.End-function.Start)]
+	return !isOnOwnStack(mod.machine, code, addr-function.Start)
 }
 
 // goFrameRule is the rule for a Go function whose stack pointer is size bytes below that at its entry.

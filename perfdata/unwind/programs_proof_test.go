@@ -88,6 +88,14 @@ func perfGuessed(ours, perfs userStack) bool {
 	return len(missing) == 0
 }
 
+// goRuntimeEndsThere reports whether our stack is the start of perf's, and ends where Go's own tables end one.
+// gogo is entering a goroutine, whose innermost frame perf skips. Whether rt0_go has a caller depends on the linker.
+func goRuntimeEndsThere(ours, perfs userStack) bool {
+	n := len(ours.addresses)
+	isStart := n > 0 && n < len(perfs.addresses) && slices.Equal(ours.addresses, perfs.addresses[:n])
+	return isStart && slices.Contains([]string{"gogo", "runtime.rt0_go.abi0"}, ours.names[n-1])
+}
+
 // holdAgainstPerf compares our stacks of a recording with perf's, and returns ours.
 func holdAgainstPerf(t *testing.T, recording string, want []userStack) []userStack {
 	t.Helper()
@@ -118,7 +126,7 @@ func holdAgainstPerf(t *testing.T, recording string, want []userStack) []userSta
 		switch {
 		case slices.Equal(got[i].addresses, want[i].addresses):
 			equal++
-		case perfGuessed(got[i], want[i]):
+		case perfGuessed(got[i], want[i]) || goRuntimeEndsThere(got[i], want[i]):
 			guessed++
 			t.Logf("perf guesses in sample %d:\n ours %q\nperf's %q", i, got[i].names, want[i].names)
 		default:
@@ -205,6 +213,7 @@ func TestCgoAsPerfUnwindsIt(t *testing.T) {
 	stacks := recordAgainstPerf(t, dir, program)
 	requireCalls(t, stacks, "main.fibonacci", "main.main")
 	requireCalls(t, stacks, "spin", "spin_thread")
+	requireCalls(t, stacks, "^runtime.asmcgocall", "main.main")
 }
 
 func TestPythonAsPerfUnwindsItAfterInject(t *testing.T) {

@@ -17,7 +17,7 @@ func (p *path) executeX86(code []byte) outcome {
 		return continues
 	}
 
-	inst, ok := decodeX86(code, int(m.wordSize)*8)
+	inst, ok := decodeX86(m, code)
 	if !ok {
 		return deadEnd
 	}
@@ -61,7 +61,7 @@ func (p *path) executeX86(code []byte) outcome {
 }
 
 // decodeX86 decodes one instruction. The decoder is not proof against all bytes, so a panic counts as a failure.
-func decodeX86(code []byte, mode int) (inst x86asm.Inst, ok bool) {
+func decodeX86(m *machine, code []byte) (inst x86asm.Inst, ok bool) {
 	const longest = 15
 
 	// The copy keeps a fault in a mapped file from being taken for the decoder's.
@@ -72,7 +72,7 @@ func decodeX86(code []byte, mode int) (inst x86asm.Inst, ok bool) {
 		}
 	}()
 
-	inst, err := x86asm.Decode(code, mode)
+	inst, err := x86asm.Decode(code, int(m.wordSize)*8)
 	return inst, err == nil && inst.Op != 0
 }
 

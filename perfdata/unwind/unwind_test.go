@@ -313,6 +313,36 @@ func TestTracingFindsTheCaller(t *testing.T) {
 	}
 }
 
+func TestGoIsOnItsOwnStackOutsideASwitch(t *testing.T) {
+	// Each instruction, and whether the stack is the function's own when it is about to run.
+	function := []struct {
+		instruction string
+		own         bool
+	}{
+		{"\x55", true},             // push %rbp
+		{"\x48\x83\xec\x10", true}, // sub $16, %rsp
+		{"\x48\x8b\x62\x38", true}, // mov 56(%rdx), %rsp
+		{"\xff\xd7", false},        // call *%rdi
+		{"\x48\x89\xf4", false},    // mov %rsi, %rsp
+		{"\x48\x83\xc4\x10", true}, // add $16, %rsp
+		{"\x5d", true},             // pop %rbp
+		{"\xc3", true},             // ret
+		{"\xff\xe3", false},        // jmp *%rbx
+	}
+	var code []byte
+	for _, line := range function {
+		code = append(code, line.instruction...)
+	}
+
+	var pc uint64
+	for _, line := range function {
+		if got := isOnOwnStack(&amd64, code, pc); got != line.own {
+			t.Errorf("at %d, before %x: %v", pc, line.instruction, got)
+		}
+		pc += uint64(len(line.instruction))
+	}
+}
+
 // checkAnyStack unwinds any bytes, and traces them as code. The callers must be mapped.
 func checkAnyStack(t *testing.T, u *Unwinder, s *session.Sample, stack []byte, pc, fp uint64) {
 	s.Record.StackUser.Data = stack
@@ -327,6 +357,7 @@ func checkAnyStack(t *testing.T, u *Unwinder, s *session.Sample, stack []byte, p
 
 	for _, m := range []*machine{&amd64, &i386, &arm64} {
 		traceRule(m, stack, place{})
+		isOnOwnStack(m, stack, uint64(len(stack)/2))
 	}
 }
 

@@ -22,6 +22,8 @@ void spin_twice(void) {
 	pthread_join(thread, NULL);
 	spin();
 }
+
+void nothing(void) {}
 */
 import "C"
 
@@ -34,5 +36,10 @@ func fibonacci(n int) int {
 
 func main() {
 	C.spin_twice()
+
+	// Some samples of these calls are in the runtime's switch of stacks.
+	for range 5_000_000 {
+		C.nothing()
+	}
 	println(fibonacci(36))
 }

@@ -24,8 +24,12 @@ type Change struct {
 // largest change first. It matches events, functions and files as [Merge] does, and threads and processes by name.
 //
 // It compares the first event of before that after has too. The result is empty if there is no such event,
-// if a profile has no samples, and for [ByCPU] and [ByDataSource].
+// if a profile is nil or has no samples, and for [ByCPU] and [ByDataSource].
 func Compare(before, after *Profile, by Grouping) []Change {
+	if before == nil || after == nil {
+		return nil
+	}
+
 	beforeSeries, afterSeries, ok := firstCommonSeries(before, after)
 	if !ok || by.isSampleField() {
 		return nil

@@ -127,6 +127,12 @@ func TestOneLongPeriodIsNoEvidence(t *testing.T) {
 	}
 }
 
+func TestANilProfileHasNoChanges(t *testing.T) {
+	p := collect(t, recordingWithCounts(t, "cycles", []int{5}), export.Options{})
+	equal(t, "changes from nil", len(export.Compare(nil, p, export.ByFunction)), 0)
+	equal(t, "changes to nil", len(export.Compare(p, nil, export.ByFunction)), 0)
+}
+
 func TestTheGateFailsOnlyForASignificantRiseAboveItsLimit(t *testing.T) {
 	before := recordingWithCounts(t, "cycles", []int{100, 450, 450})
 	after := recordingWithCounts(t, "cycles", []int{400, 300, 300})

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/goperfdata/go-perfdata/features"
+	"github.com/goperfdata/go-perfdata/perfdata/objfile"
 	"github.com/goperfdata/go-perfdata/perfdata/symbolize"
 	"github.com/goperfdata/go-perfdata/records"
 )
@@ -212,4 +214,32 @@ func TestMutatedBinariesGiveANameOrAReason(t *testing.T) {
 	if named == 0 || refused == 0 {
 		t.Errorf("%d named and %d refused: the mutations miss one of the two paths", named, refused)
 	}
+}
+
+func TestBinaryOfAnotherArchitectureNamesNothing(t *testing.T) {
+	const build = "known-id"
+	public := loadLibrary(build).public
+
+	for machine, want := range map[string]string{"x86_64": public.name, "i686": public.name, "aarch64": "", "s390x": ""} {
+		var set features.Set
+		must(0, set.Put(&features.Arch{Name: machine}))
+
+		withoutBuildID := mapping(records.ModeUser, base, "/lib.so", "")
+		r := resolveWithFeatures(symbolize.Options{Symfs: storedDir(build)}, set, withoutBuildID)
+		r.expect(t, base+public.start, want)
+		if want == "" {
+			r.expectSummary(t, "no symbols for /lib.so (of another architecture)")
+		}
+	}
+}
+
+func TestNilOptionsHaveASource(t *testing.T) {
+	var opts *symbolize.Options
+	path := put(t, t.TempDir(), "lib.so", stored("known-id", "lib.so"))
+
+	blob, err := opts.Source().Open(t.Context(), objfile.Ref{Path: path, BuildID: libraryID})
+	if err != nil {
+		t.Fatal(err)
+	}
+	must(0, blob.Close())
 }

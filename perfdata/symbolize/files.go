@@ -26,6 +26,10 @@ func (o openFiles) close() error {
 // Source returns the places that Symfs, BuildIDCache and Hermetic stand for, in which a Symbolizer
 // looks if Files is nil. To add places of your own, chain them to it and make Files a cache of the chain.
 func (o *Options) Source() objfile.Source {
+	if o == nil {
+		o = new(Options)
+	}
+
 	var sources []objfile.Source
 	switch {
 	case o.Symfs != "":

@@ -29,6 +29,13 @@ func TestCopyWithoutOptionsGivesTheSameBytes(t *testing.T) {
 	})
 }
 
+func TestAnEmptyOutputIsRefused(t *testing.T) {
+	_, err := edit.Copy(open(t, testenv.Own(t, "6.1-small.data")), edit.Output{}, nil)
+	if err == nil || !strings.Contains(err.Error(), "neither a Path nor a Writer") {
+		t.Errorf("error %v", err)
+	}
+}
+
 func TestEveryContainerMeansTheSame(t *testing.T) {
 	eachWhole(t, func(t *testing.T, rec testenv.Recording) {
 		original := open(t, rec.Path)

@@ -2,6 +2,7 @@ package edit
 
 import (
 	"cmp"
+	"errors"
 	"io"
 	"io/fs"
 
@@ -33,6 +34,9 @@ func (o Output) Create(meta perfdata.Meta, opts *writer.Options) (*writer.Writer
 		return writer.New(o.Writer, meta, &own)
 	}
 
+	if o.Path == "" {
+		return nil, errors.New("the Output has neither a Path nor a Writer")
+	}
 	own.Perm = o.Perm
 	return writer.Create(o.Path, meta, &own)
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -15,12 +16,14 @@ import (
 	"github.com/goperfdata/go-perfdata/internal/replay"
 	"github.com/goperfdata/go-perfdata/perfdata/objfile"
 	"github.com/goperfdata/go-perfdata/perfdata/session"
+	"github.com/goperfdata/go-perfdata/records/arch"
 )
 
 // The reasons why a file is not looked for, or not taken.
 var (
 	ErrGuest         = errors.New("a guest's file without a build id")
 	ErrSeveralBuilds = errors.New("several builds had this path")
+	ErrOtherArch     = errors.New("of another architecture")
 )
 
 // A Finder opens the files of one recording, and keeps them open until it is closed.
@@ -29,6 +32,7 @@ type Finder struct {
 	ctx               context.Context
 	cache             *objfile.Cache
 	release, hostname string
+	family            arch.Family
 	recorded          time.Time           // when the recording was last written, or zero
 	listedIDs         map[string][]string // the header's build ids of the host's files, by path
 
@@ -47,6 +51,7 @@ func New(s *session.Session, cache *objfile.Cache) *Finder {
 		cache:     cache,
 		release:   set.OSRelease(),
 		hostname:  set.Hostname(),
+		family:    s.Arch().Family,
 		recorded:  private.Of(s).ModTime(),
 		listedIDs: listedIDs(set),
 	}
@@ -100,7 +105,24 @@ func (l *Finder) Mapped(m *session.Map) (*objfile.File, error) {
 	case obj.SharedPath:
 		return l.oneOfSeveral(m, ref)
 	}
-	return l.openOrDebug(ref)
+
+	file, err := l.openOrDebug(ref)
+	if err == nil && obj.BuildID == "" && !l.canRun(file) {
+		return nil, ErrOtherArch
+	}
+	return file, err
+}
+
+// canRun reports whether a file may have run on the recorded machine. It is true if either architecture is unknown.
+func (l *Finder) canRun(file *objfile.File) bool {
+	if file.ELF() == nil {
+		return true
+	}
+
+	// Both Arm families count as one, since a kernel of 64 bits runs programs of 32, and may tell perf that it has 32.
+	families := []arch.Family{l.family, arch.FromELF(uint32(file.ELF().Machine)).Family}
+	isArm := slices.Contains(families, arch.Arm) && slices.Contains(families, arch.Arm64)
+	return families[0] == families[1] || isArm || slices.Contains(families, arch.Unknown)
 }
 
 func (l *Finder) openOrDebug(ref objfile.Ref) (*objfile.File, error) {

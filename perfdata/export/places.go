@@ -7,9 +7,9 @@ import (
 	"github.com/goperfdata/go-perfdata/perfdata/session"
 )
 
-// maxLinksAndGroups is the size above which a placeTable forgets everything. It takes
+// maxLinksAndObjects is the size above which a placeTable forgets everything. It takes
 // many thousands of files to reach it, or the inlined calls of a very large program.
-const maxLinksAndGroups = 1 << 18
+const maxLinksAndObjects = 1 << 18
 
 // A placeTable knows which rows the frames at a place count in. A place is an offset in a file or,
 // without one, an address. The table remembers only the places that it has met recently, and has
@@ -17,11 +17,11 @@ const maxLinksAndGroups = 1 << 18
 //
 // Naming is done for many places at once, at the end of a round. Until then a new place is pending.
 type placeTable struct {
-	cache  placecache.Cache // has the placeID of each
-	groups map[placeGroup]uint32
+	cache   placecache.Cache // has the placeID of each
+	objects map[*session.Object]uint32
 
-	// The last frame's group, which is usually that of the next. Its number is 0 if there is none.
-	lastGroup  placeGroup
+	// The last frame's object, which is usually that of the next. Its number is 0 if there is none.
+	lastObject *session.Object
 	lastNumber uint32
 
 	pending      []location
@@ -37,12 +37,12 @@ type placeID uint32
 
 const pendingBit placeID = 1 << 31
 
-// A placeGroup is all of a place but its offset.
-type placeGroup struct {
-	object   *session.Object
-	kernel   bool
-	isReturn bool
-}
+// The group of a place's key is all of it but its offset: the number of its object, above these flags.
+const (
+	groupIsKernel = 1 << 0
+	groupIsReturn = 1 << 1
+	groupFlagBits = 2
+)
 
 // A rowLink is an element of a list of rows, which starts with the innermost.
 type rowLink struct {
@@ -52,7 +52,7 @@ type rowLink struct {
 
 func newPlaceTable() *placeTable {
 	return &placeTable{
-		groups:      map[placeGroup]uint32{},
+		objects:     map[*session.Object]uint32{},
 		links:       make([]rowLink, 1),
 		linkNumbers: map[rowLink]uint32{},
 	}
@@ -71,27 +71,36 @@ func (t *placeTable) idOf(f session.Frame) placeID {
 }
 
 func (t *placeTable) keyOf(f session.Frame) placecache.Key {
-	group := placeGroup{kernel: f.Kernel(), isReturn: f.Return}
+	var object *session.Object
 	offset := f.Address
 	if f.Map != nil {
-		group.object = f.Map.Object
+		object = f.Map.Object
 		offset = f.Map.FileOffset(f.Address)
 	}
 
-	if group != t.lastGroup || t.lastNumber == 0 {
-		t.lastGroup = group
-		t.lastNumber = t.numberOfGroup(group)
+	group := t.numberOf(object) << groupFlagBits
+	if f.Kernel() {
+		group |= groupIsKernel
 	}
-	return placecache.Key{Offset: offset, Group: t.lastNumber}
+	if f.Return {
+		group |= groupIsReturn
+	}
+	return placecache.Key{Offset: offset, Group: group}
 }
 
-// numberOfGroup numbers the groups from 1 up.
-func (t *placeTable) numberOfGroup(group placeGroup) uint32 {
-	number := t.groups[group]
-	if number == 0 {
-		number = uint32(len(t.groups)) + 1
-		t.groups[group] = number
+// numberOf numbers the objects from 1 up. nil gets a number too.
+func (t *placeTable) numberOf(object *session.Object) uint32 {
+	if object == t.lastObject && t.lastNumber != 0 {
+		return t.lastNumber
 	}
+
+	number := t.objects[object]
+	if number == 0 {
+		number = uint32(len(t.objects)) + 1
+		t.objects[object] = number
+	}
+	t.lastObject = object
+	t.lastNumber = number
 	return number
 }
 
@@ -135,7 +144,7 @@ func (t *placeTable) endRound() {
 	t.pending = t.pending[:0]
 	t.pendingLinks = t.pendingLinks[:0]
 
-	if len(t.links)+len(t.groups) > maxLinksAndGroups {
+	if len(t.links)+len(t.objects) > maxLinksAndObjects {
 		*t = *newPlaceTable()
 	}
 }

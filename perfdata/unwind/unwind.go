@@ -22,13 +22,14 @@ const maxFrames = 1 << 14
 // for it. Applying the rule to the frame's registers gives those of the caller. Rules are cached, so
 // a file is read only for an address that has not been met recently.
 type Unwinder struct {
-	session *session.Session
-	finder  *locate.Finder
-	layouts map[layoutKey]*layout
-	modules map[moduleKey]*module
-	regions regionCache
-	rules   ruleCache
-	counts  counts
+	session    *session.Session
+	finder     *locate.Finder
+	layouts    map[layoutKey]*layout
+	lastLayout *layout // one of layouts, which is usually that of the next sample too
+	modules    map[moduleKey]*module
+	regions    regionCache
+	rules      ruleCache
+	counts     counts
 
 	frame frame   // the one that is being unwound
 	row   cfi.Row // scratch space
@@ -234,6 +235,7 @@ type layoutKey struct {
 
 // A layout says what the user registers of a sample are.
 type layout struct {
+	key       layoutKey
 	machine   *machine // nil if it is not known
 	bigEndian bool
 	pcBit     int
@@ -242,12 +244,17 @@ type layout struct {
 
 func (u *Unwinder) layoutOf(mask uint64, abi records.ABI) *layout {
 	key := layoutKey{mask: mask, abi: abi & (records.ABI32 | records.ABI64 | records.ABISIMD)}
+	if u.lastLayout != nil && u.lastLayout.key == key {
+		return u.lastLayout
+	}
 	if l := u.layouts[key]; l != nil {
+		u.lastLayout = l
 		return l
 	}
 
 	a := u.session.Arch()
 	l := &layout{
+		key:       key,
 		machine:   machineOf(a, abi),
 		bigEndian: u.session.Meta().ByteOrder == header.BigEndian,
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/goperfdata/go-perfdata/internal/testkit/testenv"
 )
 
-// Checking the source takes a tenth of the time of compiling it and all its dependencies, which .ci/cross-build does.
+// Checking the source takes a tenth of the time of compiling it and all its dependencies, which .ci/before-release does.
 func TestEveryPlatformHasSoundTypes(t *testing.T) {
 	testenv.Tool(t, "go") // other systems need modules that a plain build does not download
 
